@@ -1,0 +1,1 @@
+//! The wavefront path tracer.

@@ -1,0 +1,1 @@
+//! Low-discrepancy points, and the warps and distributions that shape them.

@@ -1,0 +1,35 @@
+use glam::Affine3;
+
+/// A viewpoint. It looks along its own -Z, with +Y up.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Camera {
+    /// As the file had it; may be empty.
+    pub name: String,
+    /// Has unit, perpendicular axes, and may mirror.
+    pub world_from_camera: Affine3,
+    /// How directions map to the picture.
+    pub projection: Projection,
+    /// The width over the height that the file suggests for the picture.
+    pub aspect_ratio: Option<f32>,
+}
+
+/// How a camera maps the scene to the picture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Projection {
+    /// A pinhole or a thin lens.
+    Perspective {
+        /// The vertical field of view in radians, which holds at any size.
+        y_fov: f32,
+        /// Zero for a pinhole.
+        lens_radius: f32,
+        /// The distance to the plane that is sharp.
+        focus_distance: f32,
+    },
+    /// Parallel rays.
+    Orthographic {
+        /// Half the height of the view, in world units.
+        half_height: f32,
+    },
+    /// Every direction, laid out as an environment map.
+    Equirectangular,
+}

@@ -1,0 +1,42 @@
+use glam::Vec3;
+
+/// A light that is not a mesh, in world space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Light {
+    /// Colour times intensity: radiant intensity, or irradiance for a directional light.
+    pub intensity: Vec3,
+    /// Where it is and where it shines.
+    pub kind: LightKind,
+}
+
+/// The shape of a [`Light`]. Directions have unit length and point the way that light travels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LightKind {
+    /// Shines equally in every direction.
+    Point {
+        /// Its centre.
+        position: Vec3,
+        /// Zero for hard shadows.
+        radius: f32,
+    },
+    /// A point light that fades between two cones, as in `KHR_lights_punctual`.
+    Spot {
+        /// Its centre.
+        position: Vec3,
+        /// Zero for hard shadows.
+        radius: f32,
+        /// The axis of the cones.
+        direction: Vec3,
+        /// Radians from the axis at which fading starts.
+        inner_angle: f32,
+        /// Radians from the axis at which it is dark.
+        outer_angle: f32,
+    },
+    /// Infinitely far away.
+    Directional {
+        /// The way that its light travels.
+        direction: Vec3,
+        /// Its apparent radius in radians; zero for hard shadows.
+        angular_radius: f32,
+    },
+}

@@ -1,0 +1,50 @@
+//! A scene as plain data, so that one load serves every builder and kind of bounds.
+
+mod camera;
+mod environment;
+mod light;
+mod settings;
+mod shaded_mesh;
+
+pub use camera::{Camera, Projection};
+pub use environment::{Environment, EnvironmentSource};
+pub use light::{Light, LightKind};
+pub use settings::{Background, PixelFilter, SceneSettings, ToneMap};
+pub use shaded_mesh::{MeshPart, ShadedMesh};
+
+use crate::geometry::Instance;
+use crate::shading::{Image, Material};
+
+/// Everything that a file describes, in glTF's frame: right-handed, +Y up.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    /// Each stored once, however often it is placed.
+    pub meshes: Vec<ShadedMesh>,
+    /// The placements of the meshes.
+    pub instances: Vec<Instance>,
+    /// Sorted by first instance; each run ends where the next begins.
+    pub instance_runs: Vec<InstanceRun>,
+    /// What mesh parts and instance runs refer to.
+    pub materials: Vec<Material>,
+    /// What textures refer to.
+    pub images: Vec<Image>,
+    /// Lights other than emissive meshes and the environment.
+    pub lights: Vec<Light>,
+    /// The first is used unless another is chosen; with none, the scene is framed.
+    pub cameras: Vec<Camera>,
+    /// With none, a scene that has no other light gets the built-in one.
+    pub environment: Option<Environment>,
+    /// How the file asks to be rendered.
+    pub settings: SceneSettings,
+}
+
+/// What consecutive instances share, kept apart so that a million of them stay small.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct InstanceRun {
+    /// The index of the run's first instance.
+    pub first_instance: u32,
+    /// As the file had it; may be empty.
+    pub name: String,
+    /// Replaces every material of the run's meshes.
+    pub material: Option<u32>,
+}

@@ -1,0 +1,37 @@
+use glam::{Vec2, Vec3};
+
+use crate::geometry::Mesh;
+
+/// A mesh with what shading needs. Each attribute is empty or has one value for each vertex.
+#[derive(Clone, Debug, Default)]
+pub struct ShadedMesh {
+    /// As the file had it; may be empty.
+    pub name: String,
+    /// Positions and triangles.
+    pub mesh: Mesh,
+    /// Sorted by first triangle, starting at 0; each part ends where the next begins.
+    pub parts: Vec<MeshPart>,
+    /// Unit vectors, or zero where a triangle is shaded flat.
+    pub normals: Vec<Vec3>,
+    /// A unit vector and the bitangent's sign, as in glTF; present where a material needs them.
+    pub tangents: Vec<[f32; 4]>,
+    /// Texture coordinates, with `v = 0` at the top of an image.
+    pub uv_sets: Vec<Vec<Vec2>>,
+    /// Linear RGB and alpha.
+    pub colors: Vec<[f32; 4]>,
+}
+
+/// Consecutive triangles that share a material.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MeshPart {
+    /// The index of the part's first triangle.
+    pub first_triangle: u32,
+    /// The index among the scene's materials.
+    pub material: u32,
+}
+
+impl AsRef<Mesh> for ShadedMesh {
+    fn as_ref(&self) -> &Mesh {
+        &self.mesh
+    }
+}

@@ -1,0 +1,1 @@
+//! Vectors seen as blocks of four lanes.

@@ -1,0 +1,1 @@
+//! Arithmetic with one path in each lane.
