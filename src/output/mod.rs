@@ -1,1 +1,5 @@
 //! Pictures and pages, written atomically.
+
+mod file;
+
+pub use file::{OutputFile, WriteError};
