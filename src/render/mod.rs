@@ -1,1 +1,5 @@
-//! The wavefront path tracer.
+//! The path tracer: a wavefront of paths for each tile.
+
+mod film;
+
+pub use film::{Film, Pass};
