@@ -1,12 +1,14 @@
 //! A scene as plain data, so that one load serves every builder and kind of bounds.
 
 mod camera;
+mod deform;
 mod environment;
 mod light;
 mod settings;
 mod shaded_mesh;
 
 pub use camera::{Camera, Projection};
+pub(crate) use deform::{Deformer, Influence, MorphTarget, Pose};
 pub use environment::{Environment, EnvironmentSource};
 pub use light::{Light, LightKind};
 pub use settings::{Background, PixelFilter, SceneSettings, ToneMap};
@@ -36,6 +38,15 @@ pub struct Scene {
     pub environment: Option<Environment>,
     /// How the file asks to be rendered.
     pub settings: SceneSettings,
+}
+
+impl Scene {
+    /// Each run, with its instances.
+    pub fn runs(&self) -> impl Iterator<Item = (&InstanceRun, &[Instance])> {
+        let ends = self.instance_runs.iter().skip(1).map(|run| run.first_instance as usize);
+        (self.instance_runs.iter().zip(ends.chain([self.instances.len()])))
+            .map(|(run, end)| (run, &self.instances[run.first_instance as usize..end]))
+    }
 }
 
 /// What consecutive instances share, kept apart so that a million of them stay small.

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use glam::{Vec2, Vec3};
 
 use crate::geometry::Mesh;
@@ -28,6 +30,15 @@ pub struct MeshPart {
     pub first_triangle: u32,
     /// The index among the scene's materials.
     pub material: u32,
+}
+
+impl ShadedMesh {
+    /// The material and the triangles of each part.
+    pub fn part_ranges(&self) -> impl Iterator<Item = (u32, Range<usize>)> {
+        let ends = self.parts.iter().skip(1).map(|part| part.first_triangle as usize);
+        (self.parts.iter().zip(ends.chain([self.mesh.triangles().len()])))
+            .map(|(part, end)| (part.material, part.first_triangle as usize..end))
+    }
 }
 
 impl AsRef<Mesh> for ShadedMesh {

@@ -1,0 +1,131 @@
+//! Bytes that are read piece by piece, so that no large file is ever in memory beside its scene.
+
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::error::{Locate, Result, ensure, malformed};
+
+/// Smaller files are read whole, which also keeps few files open at once.
+const STREAMED_FROM: u64 = 1 << 20;
+/// How much one task reads and converts: small enough to stay in the cache between the two.
+pub(super) const PIECE: usize = 1 << 18;
+
+/// A run of bytes in a file or in memory. Clones share the storage.
+#[derive(Clone)]
+pub(super) struct Blob {
+    storage: Arc<Storage>,
+    range: Range<usize>,
+}
+
+enum Storage {
+    Memory(Vec<u8>),
+    File(Mutex<File>),
+}
+
+impl From<Vec<u8>> for Blob {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { range: 0..bytes.len(), storage: Arc::new(Storage::Memory(bytes)) }
+    }
+}
+
+impl Blob {
+    /// Opens a regular file. Pipes and devices are refused: reading one may never end.
+    pub fn open(path: &Path) -> Result<Self> {
+        let open = || {
+            let metadata = fs::metadata(path)?;
+            ensure!(metadata.is_file(), "not a regular file");
+            let file = File::open(path)?;
+            if metadata.len() < STREAMED_FROM {
+                let mut bytes = Vec::with_capacity(metadata.len() as usize);
+                file.take(metadata.len()).read_to_end(&mut bytes)?;
+                return Ok(bytes.into());
+            }
+            let storage = Arc::new(Storage::File(Mutex::new(file)));
+            Ok(Self { storage, range: 0..metadata.len() as usize })
+        };
+        open().in_file(path)
+    }
+
+    pub fn len(&self) -> usize {
+        self.range.len()
+    }
+
+    /// Part of these bytes, or an error if they end too soon.
+    pub fn slice(&self, start: usize, len: usize) -> Result<Self> {
+        Ok(Self { storage: self.storage.clone(), range: self.locate(start, len)? })
+    }
+
+    /// Everything from `start` on.
+    pub fn skip(&self, start: usize) -> Result<Self> {
+        self.slice(start, self.len().saturating_sub(start))
+    }
+
+    pub fn read(&self, start: usize, len: usize) -> Result<Cow<'_, [u8]>> {
+        let range = self.locate(start, len)?;
+        match &*self.storage {
+            Storage::Memory(bytes) => Ok(Cow::Borrowed(&bytes[range])),
+            Storage::File(file) => {
+                let mut bytes = vec![0; len];
+                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+                file.seek(SeekFrom::Start(range.start as u64))?;
+                file.read_exact(&mut bytes)?;
+                Ok(Cow::Owned(bytes))
+            }
+        }
+    }
+
+    pub fn read_all(&self) -> Result<Cow<'_, [u8]>> {
+        self.read(0, self.len())
+    }
+
+    /// The first `len` bytes, or all if there are fewer.
+    pub fn head(&self, len: usize) -> Result<Cow<'_, [u8]>> {
+        self.read(0, len.min(self.len()))
+    }
+
+    /// Streams the bytes.
+    pub fn reader(&self) -> impl Read + Send + use<> {
+        Reader(self.clone())
+    }
+
+    /// The whole as text.
+    pub fn text(&self) -> Result<String> {
+        let mut bytes = Vec::with_capacity(self.len());
+        decode_text(self.reader()).read_to_end(&mut bytes)?;
+        Ok(String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    }
+
+    fn locate(&self, start: usize, len: usize) -> Result<Range<usize>> {
+        match start.checked_add(len) {
+            Some(end) if end <= self.len() => Ok(self.range.start + start..self.range.start + end),
+            _ => Err(malformed!(
+                "truncated: {len} bytes are needed at offset {start}, but the data ends at {}",
+                self.len()
+            )),
+        }
+    }
+}
+
+/// Streams text as UTF-8, following and dropping its byte order mark.
+pub(super) fn decode_text(bytes: impl Read + Send) -> impl Read + Send {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+struct Reader(Blob);
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let bytes = self.0.head(buffer.len().min(PIECE)).map_err(io::Error::other)?;
+        let len = bytes.len();
+        buffer[..len].copy_from_slice(&bytes);
+        self.0.range.start += len;
+        Ok(len)
+    }
+}

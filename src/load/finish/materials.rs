@@ -1,0 +1,121 @@
+use glam::Vec3;
+
+use super::Renumbering;
+use crate::load::image::ImageRequests;
+use crate::load::store::Warnings;
+use crate::scene::Scene;
+use crate::shading::{AlphaMode, Image, Material, Texels, Texture};
+
+pub(super) fn drop_unused(scene: &mut Scene) {
+    let of_parts = scene.meshes.iter_mut().flat_map(|m| &mut m.parts).map(|p| &mut p.material);
+    let of_runs = scene.instance_runs.iter_mut().filter_map(|run| run.material.as_mut());
+    let references: Vec<_> = of_parts.chain(of_runs).collect();
+    let used = Renumbering::of(references.iter().map(|material| **material));
+    references.into_iter().for_each(|material| used.update(material));
+    used.retain(&mut scene.materials);
+}
+
+/// Decodes the images that are in use. One that fails leaves its material's plain factor.
+pub(super) fn decode_images(scene: &mut Scene, requests: &ImageRequests, warnings: &mut Warnings) {
+    let all_textures = scene.materials.iter_mut().flat_map(textures).filter_map(|slot| *slot);
+    let used = Renumbering::of(all_textures.map(|texture| texture.image));
+    let mut decoded = Vec::new();
+    for (&request, image) in used.0.iter().zip(requests.decode(&used.0)) {
+        match image {
+            Ok(image) => {
+                decoded.push(request);
+                scene.images.push(image);
+            }
+            Err(error) => {
+                let problem = [error.place(), &error.cause().to_string()].join(": ");
+                let problem = problem.trim_start_matches(": ");
+                warnings.add(error.file(), format!("{problem}; a plain colour stands in for it"));
+            }
+        }
+    }
+    for material in &mut scene.materials {
+        let had_emission_texture = material.emission.texture.is_some();
+        for slot in textures(material) {
+            *slot = slot.and_then(|texture| {
+                let image = decoded.binary_search(&texture.image).ok()? as u32;
+                Some(Texture { image, ..texture })
+            });
+        }
+        // Most of an emission map is black, so its factor alone would light up the whole surface.
+        if had_emission_texture && material.emission.texture.is_none() {
+            material.emission.factor = Vec3::ZERO;
+        }
+    }
+}
+
+/// Makes a material opaque if its alpha can never let a ray through, so that no ray asks.
+pub(super) fn drop_idle_alpha(scene: &mut Scene) {
+    if scene.materials.iter().all(|material| material.alpha_mode == AlphaMode::Opaque) {
+        return;
+    }
+    let of_meshes: Vec<f32> = (scene.meshes.iter())
+        .map(|mesh| mesh.colors.iter().map(|color| color[3]).fold(1.0, f32::min))
+        .collect();
+    let mut of_vertices = vec![1f32; scene.materials.len()];
+    let mut lower = |material: u32, mesh: usize| {
+        of_vertices[material as usize] = of_vertices[material as usize].min(of_meshes[mesh]);
+    };
+    for (index, mesh) in scene.meshes.iter().enumerate() {
+        mesh.parts.iter().for_each(|part| lower(part.material, index));
+    }
+    for (run, instances) in scene.runs() {
+        if let Some(material) = run.material {
+            instances.iter().for_each(|instance| lower(material, instance.mesh as usize));
+        }
+    }
+    let mut of_images = vec![None; scene.images.len()];
+    for (material, of_vertices) in scene.materials.iter_mut().zip(of_vertices) {
+        let solid_from = match material.alpha_mode {
+            AlphaMode::Opaque => continue,
+            AlphaMode::Mask(cutoff) => cutoff,
+            AlphaMode::Blend => 1.0,
+        };
+        let of_texture = material.alpha.texture.map_or(1.0, |Texture { image, .. }| {
+            *of_images[image as usize]
+                .get_or_insert_with(|| least_alpha(&scene.images[image as usize]))
+        });
+        if material.alpha.factor * of_texture * of_vertices >= solid_from {
+            material.alpha_mode = AlphaMode::Opaque;
+            material.alpha = 1.0.into();
+        }
+    }
+}
+
+fn least_alpha(image: &Image) -> f32 {
+    fn least<T: Copy + Into<f32>>(values: &[T], channels: usize, one: f32) -> f32 {
+        values.chunks_exact(channels).map(|t| t[channels - 1].into()).fold(one, f32::min) / one
+    }
+    match (&image.texels, usize::from(image.channels)) {
+        (_, 1 | 3) => 1.0,
+        (Texels::U8(values), channels) => least(values, channels, 255.0),
+        (Texels::U16(values), channels) => least(values, channels, 65535.0),
+        (Texels::F32(values), channels) => least(values, channels, 1.0),
+    }
+}
+
+fn textures(material: &mut Material) -> [&mut Option<Texture>; 17] {
+    [
+        &mut material.base_color.texture,
+        &mut material.alpha.texture,
+        &mut material.metallic.texture,
+        &mut material.roughness.texture,
+        &mut material.normal.texture,
+        &mut material.emission.texture,
+        &mut material.specular.texture,
+        &mut material.specular_color.texture,
+        &mut material.transmission.texture,
+        &mut material.clearcoat.texture,
+        &mut material.clearcoat_roughness.texture,
+        &mut material.clearcoat_normal.texture,
+        &mut material.sheen_color.texture,
+        &mut material.sheen_roughness.texture,
+        &mut material.anisotropy.texture,
+        &mut material.iridescence.texture,
+        &mut material.iridescence_thickness.texture,
+    ]
+}

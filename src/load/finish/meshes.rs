@@ -1,0 +1,63 @@
+use glam::{Vec2, Vec3};
+use rayon::prelude::*;
+
+use super::Renumbering;
+use crate::load::error::Result;
+use crate::load::mesh::generate_tangents;
+use crate::scene::{Scene, ShadedMesh};
+use crate::shading::Material;
+
+pub(super) fn drop_unused(scene: &mut Scene) {
+    let used = Renumbering::of(scene.instances.iter().map(|instance| instance.mesh));
+    scene.instances.iter_mut().for_each(|instance| used.update(&mut instance.mesh));
+    used.retain(&mut scene.meshes);
+}
+
+/// Makes every attribute finite and normals unit, and adds the tangents that materials need.
+pub(super) fn complete_attributes(scene: &mut Scene) -> Result<()> {
+    let _span = tracing::info_span!("complete attributes").entered();
+    // A material that replaces a mesh's own may need tangents too.
+    let mut for_overrides = vec![None; scene.meshes.len()];
+    for (run, instances) in scene.runs() {
+        if let Some(set) = run.material.and_then(|m| tangent_uv_set(&scene.materials[m as usize])) {
+            instances.iter().for_each(|instance| for_overrides[instance.mesh as usize] = Some(set));
+        }
+    }
+    scene.meshes.par_iter_mut().zip(for_overrides).try_for_each(|(mesh, for_override)| {
+        repair(mesh);
+        let lacking = mesh.part_ranges().filter_map(|(material, triangles)| {
+            let set = tangent_uv_set(&scene.materials[material as usize]).or(for_override)?;
+            let has_uvs = mesh.uv_sets.get(set).is_some_and(|uvs| !uvs.is_empty());
+            let has_tangent = |&v: &u32| mesh.tangents.get(v as usize).is_some_and(|t| t[3] != 0.0);
+            let corners = mesh.mesh.triangles()[triangles.clone()].as_flattened();
+            (has_uvs && !corners.iter().all(has_tangent)).then_some((triangles, set))
+        });
+        match lacking.collect::<Vec<_>>().as_slice() {
+            [] => Ok(()),
+            lacking => generate_tangents(mesh, lacking),
+        }
+    })
+}
+
+/// The UV set that orients the material, if anything in it has an orientation.
+fn tangent_uv_set(material: &Material) -> Option<usize> {
+    let map = material.normal.texture.or(material.clearcoat_normal.texture);
+    let set = map.or(material.anisotropy.texture).map(|texture| usize::from(texture.uv_set));
+    set.or((material.anisotropy.factor > 0.0).then_some(0))
+}
+
+fn repair(mesh: &mut ShadedMesh) {
+    update(&mut mesh.normals, Vec3::normalize_or_zero);
+    update(&mut mesh.tangents, |tangent| match Vec3::from_slice(&tangent).try_normalize() {
+        Some(direction) => direction.extend(1f32.copysign(tangent[3])).into(),
+        None => [0.0; 4],
+    });
+    update(&mut mesh.colors, |c| c.map(|v| if v.is_nan() { 1.0 } else { v.clamp(0.0, 1.0) }));
+    for uvs in &mut mesh.uv_sets {
+        update(uvs, |uv| if uv.is_finite() { uv } else { Vec2::ZERO });
+    }
+}
+
+fn update<T: Copy + Send>(values: &mut [T], new: impl Fn(T) -> T + Sync) {
+    values.par_chunks_mut(1 << 14).for_each(|chunk| chunk.iter_mut().for_each(|v| *v = new(*v)));
+}

@@ -1,0 +1,262 @@
+//! Typed arrays of any component type: normalised, interleaved, sparse, or with no data at all.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+use super::document::{Document, element};
+use super::json;
+use crate::load::blob::{Blob, PIECE};
+use crate::load::error::{Locate, Result, ensure, malformed};
+
+/// An array with no bytes behind it costs a file nothing, so its length needs a bound of its own.
+const LONGEST_IMPLICIT: usize = 1 << 22;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Component {
+    I8,
+    U8,
+    I16,
+    U16,
+    U32,
+    F32,
+}
+
+impl Component {
+    fn from_code(code: u32) -> Result<Self> {
+        Ok(match code {
+            5120 => Self::I8,
+            5121 => Self::U8,
+            5122 => Self::I16,
+            5123 => Self::U16,
+            5125 => Self::U32,
+            5126 => Self::F32,
+            _ => return Err(malformed!("{code} is not a component type")),
+        })
+    }
+
+    fn size(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::U32 | Self::F32 => 4,
+        }
+    }
+}
+
+/// What components are read as.
+pub(super) trait Scalar: Pod + Send + Sync {
+    const IS_INDEX: bool;
+    /// `one` is the integer that stands for 1, if the array is normalised.
+    fn from_integer(value: i64, one: Option<f32>) -> Self;
+    fn from_float(value: f32) -> Self;
+}
+
+impl Scalar for f32 {
+    const IS_INDEX: bool = false;
+    fn from_integer(value: i64, one: Option<f32>) -> Self {
+        one.map_or(value as f32, |one| (value as f32 / one).max(-1.0))
+    }
+    fn from_float(value: f32) -> Self {
+        value
+    }
+}
+
+impl Scalar for u32 {
+    const IS_INDEX: bool = true;
+    fn from_integer(value: i64, _one: Option<f32>) -> Self {
+        value as u32
+    }
+    fn from_float(value: f32) -> Self {
+        value as u32
+    }
+}
+
+/// An accessor whose bytes are known to be there.
+pub(super) struct Accessor {
+    index: usize,
+    pub count: usize,
+    /// Components in each element.
+    pub width: usize,
+    dense: Option<Array>,
+    /// Indices, and the elements that replace those.
+    sparse: Option<[Array; 2]>,
+}
+
+struct Array {
+    bytes: Blob,
+    count: usize,
+    stride: usize,
+    width: usize,
+    component: Component,
+    normalized: bool,
+}
+
+impl Accessor {
+    pub fn open(document: &Document, index: usize) -> Result<Self> {
+        Self::open_over(document, index, None)
+    }
+
+    /// `decoded` replaces the accessor's own data, with `count` packed elements.
+    pub fn open_over(
+        document: &Document,
+        index: usize,
+        decoded: Option<(Blob, usize)>,
+    ) -> Result<Self> {
+        let json = element(&document.json.accessors, index, "accessors")?;
+        let open = || {
+            let width = match json.kind.as_str() {
+                "SCALAR" => 1,
+                "VEC2" => 2,
+                "VEC3" => 3,
+                "VEC4" => 4,
+                "MAT4" => 16,
+                other => return Err(malformed!("the type `{other}` cannot be used here")),
+            };
+            let elements = |bytes, count, stride| {
+                Array::new(bytes, count, stride, width, json.component_type, json.normalized)
+            };
+            let dense = match (decoded, json.buffer_view) {
+                (Some((bytes, count)), _) => Some(elements(bytes, count, None)?),
+                (None, Some(view)) => {
+                    let bytes = document.view(view)?.skip(json.byte_offset)?;
+                    Some(elements(bytes, json.count, document.json.buffer_views[view].byte_stride)?)
+                }
+                (None, None) => None,
+            };
+            let sparse = |json::Sparse { count, indices, values }: &json::Sparse| -> Result<_> {
+                let bytes =
+                    |a: &json::SparseArray| document.view(a.buffer_view)?.skip(a.byte_offset);
+                let places =
+                    Array::new(bytes(indices)?, *count, None, 1, indices.component_type, false)?;
+                Ok([places, elements(bytes(values)?, *count, None)?])
+            };
+            let sparse = json.sparse.as_ref().map(sparse).transpose().at(|| "sparse")?;
+            let count = dense.as_ref().map_or(json.count, |dense| dense.count);
+            Ok(Self { index, count, width, dense, sparse })
+        };
+        open().at(|| format!("accessors[{index}]"))
+    }
+
+    /// For an accessor that decides how much is allocated: its count must be backed by bytes.
+    pub fn backed(self) -> Result<Self> {
+        let Self { index, count, .. } = self;
+        let listed = self.sparse.as_ref().map_or(0, |[indices, _]| indices.count);
+        ensure!(
+            self.dense.is_some() || count <= LONGEST_IMPLICIT + listed,
+            "accessors[{index}] claims {count} elements, but has no buffer view"
+        );
+        Ok(self)
+    }
+
+    /// Every element, as `T`: a vector or an array of `S`.
+    pub fn read_all<S: Scalar, T: Pod + Send>(&self) -> Result<Vec<T>> {
+        self.read::<S, T>(0..self.count)
+    }
+
+    /// Some of the elements.
+    pub fn read<S: Scalar, T: Pod + Send>(&self, range: Range<usize>) -> Result<Vec<T>> {
+        let read = || {
+            let (width, wanted) = (self.width, size_of::<T>() / size_of::<S>());
+            ensure!(width == wanted, "it has {width} components, where {wanted} are needed");
+            ensure!(
+                range.end <= self.count,
+                "it has {} elements, of {} needed",
+                self.count,
+                range.end
+            );
+            let mut elements = bytemuck::zeroed_vec::<T>(range.len());
+            if let Some(dense) = &self.dense {
+                dense.read::<S>(range.start, bytemuck::cast_slice_mut(&mut elements))?;
+            }
+            if let Some([indices, values]) = &self.sparse {
+                let mut places = vec![0u32; indices.count];
+                let mut replacements = bytemuck::zeroed_vec::<T>(values.count);
+                indices.read(0, &mut places)?;
+                values.read::<S>(0, bytemuck::cast_slice_mut(&mut replacements))?;
+                for (place, value) in places.into_iter().map(|p| p as usize).zip(replacements) {
+                    ensure!(place < self.count, "sparse index {place} is out of range");
+                    if range.contains(&place) {
+                        elements[place - range.start] = value;
+                    }
+                }
+            }
+            Ok(elements)
+        };
+        read().at(|| format!("accessors[{}]", self.index))
+    }
+}
+
+impl Array {
+    fn new(
+        bytes: Blob,
+        count: usize,
+        stride: Option<usize>,
+        width: usize,
+        component_code: u32,
+        normalized: bool,
+    ) -> Result<Self> {
+        let component = Component::from_code(component_code)?;
+        let size = width * component.size();
+        let stride = stride.filter(|&stride| stride != 0).unwrap_or(size);
+        ensure!(stride >= size, "a stride of {stride} is less than an element of {size} bytes");
+        let needed =
+            count.checked_sub(1).map_or(0, |n| n.saturating_mul(stride).saturating_add(size));
+        ensure!(
+            needed <= bytes.len(),
+            "{count} elements need {needed} bytes, but the buffer view has {}",
+            bytes.len()
+        );
+        Ok(Self { bytes, count, stride, width, component, normalized })
+    }
+
+    /// Fills `out` with the components of the elements from `first` on.
+    fn read<S: Scalar>(&self, first: usize, out: &mut [S]) -> Result<()> {
+        ensure!(!S::IS_INDEX || self.component != Component::F32, "indices must be integers");
+        let per_piece = PIECE.div_ceil(self.stride);
+        out.par_chunks_mut(per_piece * self.width).enumerate().try_for_each(|(piece, out)| {
+            let len =
+                (out.len() / self.width - 1) * self.stride + self.width * self.component.size();
+            let bytes = self.bytes.read((first + piece * per_piece) * self.stride, len)?;
+            let integer = |value, one| S::from_integer(value, self.normalized.then_some(one));
+            match self.component {
+                Component::I8 => {
+                    self.convert(&bytes, out, |b| integer(i8::from_le_bytes(b).into(), 127.0))
+                }
+                Component::U8 => {
+                    self.convert(&bytes, out, |b| integer(u8::from_le_bytes(b).into(), 255.0))
+                }
+                Component::I16 => {
+                    self.convert(&bytes, out, |b| integer(i16::from_le_bytes(b).into(), 32767.0))
+                }
+                Component::U16 => {
+                    self.convert(&bytes, out, |b| integer(u16::from_le_bytes(b).into(), 65535.0))
+                }
+                Component::U32 => self
+                    .convert(&bytes, out, |b| S::from_integer(u32::from_le_bytes(b).into(), None)),
+                Component::F32 => {
+                    self.convert(&bytes, out, |b| S::from_float(f32::from_le_bytes(b)))
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn convert<S, const N: usize>(
+        &self,
+        bytes: &[u8],
+        out: &mut [S],
+        parse: impl Fn([u8; N]) -> S,
+    ) {
+        let convert_run = |bytes: &[u8], out: &mut [S]| {
+            out.iter_mut().zip(bytes.as_chunks().0).for_each(|(out, &bytes)| *out = parse(bytes));
+        };
+        if self.stride == N * self.width {
+            convert_run(bytes, out);
+        } else {
+            let elements = bytes.chunks(self.stride).zip(out.chunks_mut(self.width));
+            elements.for_each(|(bytes, out)| convert_run(bytes, out));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The tree of nodes, and where each node is.
+
+use glam::{Affine3, Quat};
+
+use super::document::element;
+use super::json;
+use crate::load::error::{Locate, Result, ensure, malformed};
+
+/// A forest of nodes that is known to have no cycle and no node with two parents.
+pub(super) struct Hierarchy {
+    parents: Vec<Option<usize>>,
+    /// Every node, each after its parent.
+    order: Vec<usize>,
+}
+
+impl Hierarchy {
+    pub fn new(nodes: &[json::Node]) -> Result<Self> {
+        let mut parents = vec![None; nodes.len()];
+        for (index, node) in nodes.iter().enumerate() {
+            for &child in &node.children {
+                element(nodes, child, "nodes").at(|| format!("nodes[{index}].children"))?;
+                if let Some(other) = parents[child].replace(index) {
+                    return Err(malformed!(
+                        "nodes[{child}] is a child of both nodes[{other}] and nodes[{index}]; \
+                         nodes must form trees, with no cycle"
+                    ));
+                }
+            }
+        }
+        let mut hierarchy = Self { parents, order: Vec::new() };
+        hierarchy.order = descend(nodes, &hierarchy.roots(), |_| true);
+        // With one parent each, only a cycle keeps a node from being reached from a root.
+        ensure!(hierarchy.order.len() == nodes.len(), "the nodes' `children` form a cycle");
+        Ok(hierarchy)
+    }
+
+    pub fn roots(&self) -> Vec<usize> {
+        (0..self.parents.len()).filter(|&node| self.parents[node].is_none()).collect()
+    }
+
+    /// The world transform of every node, for any pose.
+    pub fn world_transforms(&self, parent_from_node: impl Fn(usize) -> Affine3) -> Vec<Affine3> {
+        let mut world = vec![Affine3::IDENTITY; self.parents.len()];
+        for &node in &self.order {
+            let local = parent_from_node(node);
+            world[node] = self.parents[node].map_or(local, |parent| world[parent] * local);
+        }
+        world
+    }
+}
+
+/// The nodes from `roots` down, depth first and each once, leaving out subtrees that are not wanted.
+pub(super) fn descend(
+    nodes: &[json::Node],
+    roots: &[usize],
+    wanted: impl Fn(&json::Node) -> bool,
+) -> Vec<usize> {
+    let mut order = Vec::new();
+    let mut seen = vec![false; nodes.len()];
+    let mut stack: Vec<_> = roots.iter().rev().copied().collect();
+    while let Some(node) = stack.pop() {
+        if !std::mem::replace(&mut seen[node], true) && wanted(&nodes[node]) {
+            order.push(node);
+            stack.extend(nodes[node].children.iter().rev());
+        }
+    }
+    order
+}
+
+/// A node's transform relative to its parent, before any animation.
+pub(super) fn rest_transform(node: &json::Node) -> Affine3 {
+    match &node.matrix {
+        Some(matrix) => Affine3::from_mat4(**matrix),
+        None => Affine3::from_scale_rotation_translation(
+            node.scale,
+            unit(node.rotation),
+            node.translation,
+        ),
+    }
+}
+
+/// Quantised and hand-written rotations are only roughly of unit length.
+pub(super) fn unit(rotation: Quat) -> Quat {
+    glam::Vec4::from(rotation).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
+}

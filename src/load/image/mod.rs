@@ -1,0 +1,96 @@
+//! Images are asked for while materials are read, then decoded together, each once.
+
+mod convert;
+mod decode;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+pub(super) use convert::{Conversion, texel};
+
+use super::blob::Blob;
+use super::error::{Locate, Result};
+use super::paths;
+use crate::shading::{Image, Texels};
+
+/// Where an image's encoded bytes are.
+pub(super) enum ImageSource {
+    File(PathBuf),
+    /// The image with this index inside a scene file.
+    Embedded {
+        file: PathBuf,
+        index: usize,
+        bytes: Blob,
+    },
+}
+
+/// The images that materials have asked for.
+#[derive(Default)]
+pub(super) struct ImageRequests {
+    requests: Vec<(ImageSource, Conversion)>,
+    indices: HashMap<(PathBuf, Option<usize>, Conversion), u32>,
+}
+
+impl ImageRequests {
+    /// The index that the image will have.
+    pub fn request(&mut self, source: ImageSource, conversion: Conversion) -> u32 {
+        let key = match &source {
+            ImageSource::File(path) => (paths::identity(path), None, conversion),
+            ImageSource::Embedded { file, index, .. } => (file.clone(), Some(*index), conversion),
+        };
+        *self.indices.entry(key).or_insert_with(|| {
+            self.requests.push((source, conversion));
+            self.requests.len() as u32 - 1
+        })
+    }
+
+    /// Decodes the images with these indices.
+    pub fn decode(&self, indices: &[u32]) -> Vec<Result<Image>> {
+        let _span = tracing::info_span!("decode images").entered();
+        let decode = |&index: &u32| {
+            let (source, conversion) = &self.requests[index as usize];
+            Ok(conversion.apply(source.decode()?))
+        };
+        indices.par_iter().with_max_len(1).map(decode).collect()
+    }
+}
+
+impl ImageSource {
+    fn decode(&self) -> Result<Image> {
+        match self {
+            Self::File(path) => read_image(path),
+            Self::Embedded { file, index, bytes } => bytes
+                .read_all()
+                .and_then(|bytes| decode::decode(&bytes, ""))
+                .at(|| format!("images[{index}]"))
+                .in_file(file),
+        }
+    }
+}
+
+fn read_image(path: &Path) -> Result<Image> {
+    let blob = Blob::open(path)?;
+    blob.read_all().and_then(|bytes| decode::decode(&bytes, &paths::extension(path))).in_file(path)
+}
+
+/// Reads an environment map as linear `f32` RGB: HDR or EXR, or an ordinary sRGB picture.
+pub fn load_environment(path: &Path) -> Result<Image> {
+    let image = read_image(path)?;
+    let is_linear = matches!(image.texels, Texels::F32(_));
+    if is_linear && image.channels == 3 {
+        return Ok(image);
+    }
+    let Image { width, height, .. } = image;
+    let radiance = |index| {
+        let rgb = texel(&image, index % width, index / width).truncate().to_array();
+        if is_linear { rgb } else { rgb.map(linear_from_srgb) }
+    };
+    let texels: Vec<_> = (0..width * height).into_par_iter().map(radiance).collect();
+    Ok(Image { width, height, channels: 3, texels: Texels::F32(texels.into_flattened()) })
+}
+
+pub(super) fn linear_from_srgb(value: f32) -> f32 {
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}

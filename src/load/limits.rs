@@ -1,0 +1,58 @@
+//! The largest scene that is loaded. Past these, a file is refused before the memory is taken.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::error::{Cause, Result};
+
+/// A bound on a count.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    /// What is counted.
+    pub what: &'static str,
+    /// The most that is allowed.
+    pub most: u64,
+}
+
+/// Triangles stored, counting each mesh once however often it is placed.
+pub const TRIANGLES: Limit = Limit { what: "triangles", most: 250_000_000 };
+/// Vertices stored.
+pub const VERTICES: Limit = Limit { what: "vertices", most: 750_000_000 };
+/// Placements of meshes, after every group has been expanded.
+pub const INSTANCES: Limit = Limit { what: "instances", most: 50_000_000 };
+/// Lights that are not meshes.
+pub const LIGHTS: Limit = Limit { what: "lights", most: 1_000_000 };
+/// Texels in one image: 32,768 by 16,384.
+pub const TEXELS: Limit = Limit { what: "texels in one image", most: 1 << 29 };
+/// Groups within groups, or files that include files.
+pub const NESTING: Limit = Limit { what: "levels of nesting", most: 64 };
+
+impl Limit {
+    pub(super) fn check(self, count: u64) -> Result<()> {
+        match count <= self.most {
+            true => Ok(()),
+            false => Err(Cause::Limit { what: self.what, count, limit: self.most }.into()),
+        }
+    }
+}
+
+/// The geometry that a load has taken so far, over all of its files and threads.
+#[derive(Default)]
+pub(super) struct Budget {
+    triangles: AtomicU64,
+    vertices: AtomicU64,
+}
+
+impl Budget {
+    pub fn take_triangles(&self, count: usize) -> Result<()> {
+        take(&self.triangles, TRIANGLES, count as u64)
+    }
+
+    pub fn take_vertices(&self, count: usize) -> Result<()> {
+        take(&self.vertices, VERTICES, count as u64)
+    }
+}
+
+fn take(total: &AtomicU64, limit: Limit, count: u64) -> Result<()> {
+    limit.check(count)?;
+    limit.check(total.fetch_add(count, Ordering::Relaxed) + count)
+}
