@@ -85,6 +85,15 @@ macro_rules! lanes_of {
             }
         }
 
+        impl<S: Simd> ExtractToken for $type<S> {
+            type S = S;
+
+            #[inline(always)]
+            fn token(&self) -> S {
+                self.simd()
+            }
+        }
+
         impl<S: Simd> super::Blend<S> for $type<S> {
             #[inline(always)]
             fn blend(mask: Mask<S>, set: Self, clear: Self) -> Self {

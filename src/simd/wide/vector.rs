@@ -1,6 +1,6 @@
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use fearless_simd::Simd;
+use fearless_simd::{ExtractToken, Simd};
 use glam::Vec3;
 
 use super::{Blend, Float, Int, Mask, Operand};
@@ -177,6 +177,15 @@ impl<S: Simd> From<[Float<S>; 3]> for Vector<S> {
     #[inline(always)]
     fn from([x, y, z]: [Float<S>; 3]) -> Self {
         Self { x, y, z }
+    }
+}
+
+impl<S: Simd> ExtractToken for Vector<S> {
+    type S = S;
+
+    #[inline(always)]
+    fn token(&self) -> S {
+        self.simd()
     }
 }
 

@@ -1,0 +1,86 @@
+use std::f32::consts::FRAC_1_PI;
+
+use fearless_simd::Simd;
+
+use super::{Bsdf, Evaluation, Polar, Sample, Scatter};
+use crate::shading::inputs::DiffuseInputs;
+use crate::shading::{Materials, SurfacePoint};
+use crate::simd::wide::{Float, Frame, Mask, Vector};
+
+/// Lambertian reflection, in any frame.
+#[derive(Clone, Copy)]
+pub(super) struct Diffuse<S: Simd> {
+    pub albedo: Vector<S>,
+    pub normal: Vector<S>,
+}
+
+impl<S: Simd> Diffuse<S> {
+    #[inline(always)]
+    pub fn evaluate(&self, light: Vector<S>) -> Scatter<S> {
+        let pdf = light.dot(self.normal).max(0.0) * FRAC_1_PI;
+        Scatter { value: self.albedo * pdf, pdf }
+    }
+
+    /// A sphere that rests on the surface is seen from there with a cosine density.
+    #[inline(always)]
+    pub fn sample(&self, polar: Polar<S>) -> Vector<S> {
+        (polar.on_cap(Float::splat(self.normal.simd(), 2.0)) + self.normal).normalize()
+    }
+}
+
+/// The BSDF of [`MaterialClass::Lambert`](crate::shading::MaterialClass::Lambert).
+#[derive(Clone, Copy)]
+pub struct LambertBsdf<S: Simd>(Diffuse<S>);
+
+impl<S: Simd> Bsdf<S> for LambertBsdf<S> {
+    #[inline(always)]
+    fn new(materials: &Materials, point: &SurfacePoint<S>) -> Self {
+        let DiffuseInputs { color, normal } = DiffuseInputs::new(materials, point);
+        Self(Diffuse { albedo: color, normal })
+    }
+
+    #[inline(always)]
+    fn evaluate(&self, to_light: Vector<S>) -> Evaluation<S> {
+        let Scatter { value, pdf } = self.0.evaluate(to_light);
+        Evaluation { value, pdf, crosses: self.transmits() }
+    }
+
+    #[inline(always)]
+    fn sample(&self, square: [Float<S>; 2], lobe: Float<S>) -> Sample<S> {
+        let Polar { sin, cos, height } = Polar::new(square);
+        let (radius, z) = (height.sqrt(), (1.0 - height).sqrt());
+        let never = Mask::splat(lobe.simd(), false);
+        Sample {
+            direction: Frame::around(self.0.normal).to_world(Vector::new(
+                radius * cos,
+                radius * sin,
+                z,
+            )),
+            weight: self.0.albedo,
+            pdf: z * FRAC_1_PI,
+            specular: never,
+            crosses: never,
+            eta: Float::splat(lobe.simd(), 1.0),
+        }
+    }
+
+    #[inline(always)]
+    fn normal(&self) -> Vector<S> {
+        self.0.normal
+    }
+
+    #[inline(always)]
+    fn albedo(&self) -> Vector<S> {
+        self.0.albedo
+    }
+
+    #[inline(always)]
+    fn roughness(&self) -> Float<S> {
+        Float::splat(self.0.normal.simd(), 1.0)
+    }
+
+    #[inline(always)]
+    fn is_smooth(&self) -> Mask<S> {
+        self.0.albedo.max_element().le(0.0)
+    }
+}

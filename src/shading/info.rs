@@ -1,0 +1,98 @@
+use glam::Vec3;
+
+use super::{MAX_UV_SETS, Material, Param, Texture};
+
+/// The cheapest [`Bsdf`](super::Bsdf) that can stand for a material. Each class includes those
+/// before it, and gives the same picture for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MaterialClass {
+    /// [`LambertBsdf`](super::LambertBsdf): diffuse reflection alone.
+    Lambert,
+    /// [`BaseBsdf`](super::BaseBsdf): opaque metals and dielectrics.
+    Base,
+    /// [`LayeredBsdf`](super::LayeredBsdf): everything.
+    Layered,
+}
+
+/// What a material uses, so that a scene pays for nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MaterialInfo {
+    /// Which BSDF it needs.
+    pub class: MaterialClass,
+    /// Whether it has a texture.
+    pub textured: bool,
+    /// It reads no texture coordinates beyond this many sets.
+    pub uv_sets: u8,
+    /// Whether it has a normal map or is anisotropic.
+    pub needs_tangents: bool,
+    /// Whether it is a light.
+    pub emits: bool,
+    /// Whether it only shows its colour.
+    pub unlit: bool,
+    /// Whether light can pass through it.
+    pub transmits: bool,
+    /// Whether light fades inside it.
+    pub absorbs: bool,
+}
+
+impl MaterialInfo {
+    pub(super) fn new(material: &Material) -> Self {
+        let lit = !material.unlit;
+        let transmits = lit && material.transmission.factor > 0.0;
+        let layered = transmits
+            || material.clearcoat.factor > 0.0
+            || material.sheen_color.factor.max_element() > 0.0
+            || material.anisotropy.factor > 0.0
+            || material.iridescence.factor > 0.0;
+        let glossy = material.metallic.factor > 0.0 || material.specular.factor > 0.0;
+        let last_set = textures(material).map(|texture| usize::from(texture.uv_set)).max();
+        Self {
+            class: match (lit, layered, glossy) {
+                (true, true, _) => MaterialClass::Layered,
+                (true, false, true) => MaterialClass::Base,
+                _ => MaterialClass::Lambert,
+            },
+            textured: last_set.is_some(),
+            uv_sets: last_set.map_or(0, |set| MAX_UV_SETS.min(set + 1) as u8),
+            needs_tangents: material.normal.texture.is_some()
+                || material.clearcoat_normal.texture.is_some()
+                || material.anisotropy.factor > 0.0,
+            emits: lit && material.emission.factor.max_element() > 0.0,
+            unlit: material.unlit,
+            transmits,
+            absorbs: transmits && absorption(material) != Vec3::ZERO,
+        }
+    }
+}
+
+/// The share of light that is lost inside a material for each unit of distance.
+pub(super) fn absorption(material: &Material) -> Vec3 {
+    if !material.solid {
+        return Vec3::ZERO;
+    }
+    let color = material.attenuation_color.clamp(Vec3::splat(1e-30), Vec3::ONE);
+    -color.ln() / material.attenuation_distance.max(1e-30)
+}
+
+fn textures(material: &Material) -> impl Iterator<Item = Texture> {
+    let Material { base_color, emission, specular_color, sheen_color, .. } = material;
+    let colors = [base_color, emission, specular_color, sheen_color];
+    let scalars: [&Param<f32>; 12] = [
+        &material.alpha,
+        &material.metallic,
+        &material.roughness,
+        &material.normal,
+        &material.specular,
+        &material.transmission,
+        &material.clearcoat,
+        &material.clearcoat_roughness,
+        &material.clearcoat_normal,
+        &material.sheen_roughness,
+        &material.anisotropy,
+        &material.iridescence,
+    ];
+    (colors.map(|param| param.texture).into_iter())
+        .chain(scalars.map(|param| param.texture))
+        .chain([material.iridescence_thickness.texture])
+        .flatten()
+}

@@ -1,0 +1,211 @@
+use std::collections::HashMap;
+
+use fearless_simd::{Level, Simd, dispatch};
+use glam::{Vec2, Vec3};
+
+use super::bsdf::AlbedoTables;
+use super::info::{MaterialInfo, absorption};
+use super::inputs::Factors;
+use super::lookup::{Encoding, Texel, mean_color};
+use super::{AlphaMode, Image, Material, SurfacePoint, Texture, UvSets};
+use crate::simd::wide::{Float, Int, Mask, Vector};
+
+/// A scene's materials and images, prepared for look-up by a vector of material indices.
+pub struct Materials<'a> {
+    materials: &'a [Material],
+    images: &'a [Image],
+    summaries: Vec<Summary>,
+    /// The texture-free part of each material, in rows that are cheap to load into lanes.
+    pub(super) factors: Factors,
+    /// Radiance, and 1 if the back emits too.
+    emission_rows: Vec<[f32; 4]>,
+    absorption_rows: Vec<[f32; 4]>,
+    pub(super) albedo: AlbedoTables,
+}
+
+struct Summary {
+    info: MaterialInfo,
+    /// Whether it stops every ray, on a mesh that has no vertex alpha.
+    opaque: bool,
+    mean_emission: Vec3,
+}
+
+impl<'a> Materials<'a> {
+    /// Every texture must name one of `images`.
+    pub fn new(materials: &'a [Material], images: &'a [Image]) -> Self {
+        let _span = tracing::info_span!("materials").entered();
+        let (mut opaque_images, mut mean_colors) = (HashMap::new(), HashMap::new());
+        let mut summarize = |material: &Material| {
+            let info = MaterialInfo::new(material);
+            let mut has_holes = |Texture { image, .. }| {
+                !*opaque_images.entry(image).or_insert_with(|| images[image as usize].is_opaque())
+            };
+            let opaque = material.alpha_mode == AlphaMode::Opaque
+                || coverage(material.alpha_mode, material.alpha.factor) >= 1.0
+                    && !material.alpha.texture.is_some_and(&mut has_holes);
+            let tint = material.emission.texture.filter(|_| info.emits).map(|texture| {
+                let image = &images[texture.image as usize];
+                let mean = || dispatch!(Level::new(), simd => mean_color(simd, image));
+                // The estimate may miss a few bright texels, which must still be sampled.
+                mean_colors.entry(texture.image).or_insert_with(mean).max(Vec3::splat(1e-4))
+            });
+            Summary { info, opaque, mean_emission: emission(material) * tint.unwrap_or(Vec3::ONE) }
+        };
+        let albedo = AlbedoTables::new(materials);
+        let rows = |row: fn(&Material) -> [f32; 4]| materials.iter().map(row).collect();
+        Self {
+            materials,
+            images,
+            summaries: materials.iter().map(&mut summarize).collect(),
+            factors: Factors::new(materials, &albedo),
+            emission_rows: rows(|it| emission(it).extend(f32::from(it.double_sided)).to_array()),
+            absorption_rows: rows(|it| absorption(it).extend(0.0).to_array()),
+            albedo,
+        }
+    }
+
+    /// What a material uses.
+    #[inline]
+    pub fn info(&self, material: u32) -> &MaterialInfo {
+        &self.summaries[material as usize].info
+    }
+
+    /// Whether the material stops every ray, so that [`coverage`](Self::coverage) need not be
+    /// asked. That includes a mask whose texture has no holes.
+    pub fn is_opaque(&self, material: u32, has_vertex_alpha: bool) -> bool {
+        self.materials[material as usize].alpha_mode == AlphaMode::Opaque
+            || self.summaries[material as usize].opaque && !has_vertex_alpha
+    }
+
+    /// The set of texture coordinates that [`coverage`](Self::coverage) takes.
+    #[inline]
+    pub fn alpha_uv_set(&self, material: u32) -> usize {
+        self.materials[material as usize].alpha.texture.map_or(0, |texture| texture.uv_set.into())
+    }
+
+    /// The probability that a ray stops at a point; 0 or 1 unless the material blends.
+    #[inline]
+    pub fn coverage(&self, material: u32, uv: Vec2, vertex_alpha: f32) -> f32 {
+        let Material { alpha, alpha_mode, .. } = &self.materials[material as usize];
+        let texel = (alpha.texture.as_ref())
+            .map_or(1.0, |texture| texture.alpha_at(&self.images[texture.image as usize], uv));
+        coverage(*alpha_mode, alpha.factor * texel * vertex_alpha)
+    }
+
+    /// The radiance that a material emits, averaged over its texture.
+    pub fn mean_emission(&self, material: u32) -> Vec3 {
+        self.summaries[material as usize].mean_emission
+    }
+
+    /// The radiance emitted from the front or the back of each lane's point.
+    #[inline(always)]
+    pub fn emission<S: Simd>(&self, material: Int<S>, uv: &UvSets<S>, front: Mask<S>) -> Vector<S> {
+        let [red, green, blue, double_sided] = load_row(&self.emission_rows, material);
+        let mut radiance = (front | double_sided.gt(0.0)).keep(Vector::new(red, green, blue));
+        let mut groups = self.textured_groups(material);
+        while let Some((lanes, material, info)) = groups.next_group() {
+            if info.emits && material.emission.texture.is_some() {
+                let texel = self.texel(&material.emission.texture, uv, Encoding::Srgb);
+                radiance = lanes.select(radiance * texel.rgb, radiance);
+            }
+        }
+        radiance
+    }
+
+    /// The colour that unlit materials show; zero in other lanes.
+    #[inline(always)]
+    pub fn unlit_color<S: Simd>(&self, point: &SurfacePoint<S>) -> Vector<S> {
+        let mut color = Vector::splat(point.material.simd(), Vec3::ZERO);
+        let mut groups = self.groups(point.material);
+        while let Some((lanes, Material { base_color, .. }, info)) = groups.next_group() {
+            if info.unlit {
+                let texel = self.texel(&base_color.texture, &point.uv, Encoding::Srgb);
+                color = lanes.select(texel.rgb * point.color * base_color.factor, color);
+            }
+        }
+        color
+    }
+
+    /// The σ of Beer and Lambert's `exp(-σ * distance)` inside each lane's material.
+    #[inline(always)]
+    pub fn absorption<S: Simd>(&self, material: Int<S>) -> Vector<S> {
+        let [red, green, blue, _] = load_row(&self.absorption_rows, material);
+        Vector::new(red, green, blue)
+    }
+
+    /// What a slot's texture reads; white if it has none.
+    #[inline(always)]
+    pub(super) fn texel<S: Simd>(
+        &self,
+        texture: &Option<Texture>,
+        uv: &UvSets<S>,
+        encoding: Encoding,
+    ) -> Texel<S> {
+        let simd = uv[0][0].simd();
+        match texture {
+            Some(it) => it.look_up(simd, &self.images[it.image as usize], uv, encoding),
+            None => Texel::white(simd),
+        }
+    }
+
+    /// The distinct materials among the lanes.
+    #[inline(always)]
+    pub(super) fn groups<S: Simd>(&self, material: Int<S>) -> Groups<'_, S> {
+        Groups { materials: self, material, remaining: Mask::splat(material.simd(), true).bits() }
+    }
+
+    /// The same, but none at all in a scene that has no textures.
+    #[inline(always)]
+    pub(super) fn textured_groups<S: Simd>(&self, material: Int<S>) -> Groups<'_, S> {
+        let groups = self.groups(material);
+        Groups { remaining: if self.images.is_empty() { 0 } else { groups.remaining }, ..groups }
+    }
+}
+
+/// Not an `Iterator`, whose adapters would not be inlined into vector code.
+pub(super) struct Groups<'a, S: Simd> {
+    materials: &'a Materials<'a>,
+    material: Int<S>,
+    remaining: u32,
+}
+
+impl<'a, S: Simd> Groups<'a, S> {
+    /// The next material, and the lanes that have it.
+    #[inline(always)]
+    pub fn next_group(&mut self) -> Option<(Mask<S>, &'a Material, &'a MaterialInfo)> {
+        if self.remaining == 0 {
+            return None;
+        }
+        let index = self.material.lane(self.remaining.trailing_zeros() as usize);
+        let lanes = self.material.eq(index);
+        self.remaining &= !lanes.bits();
+        Some((lanes, &self.materials.materials[index as usize], self.materials.info(index)))
+    }
+}
+
+/// The row of each lane's material.
+#[inline(always)]
+pub(super) fn load_row<S: Simd, const N: usize>(
+    rows: &[[f32; N]],
+    material: Int<S>,
+) -> [Float<S>; N] {
+    let Some(shared) = material.uniform() else { return Float::gather_row(rows, material) };
+    let mut fields = [Float::splat(material.simd(), 0.0); N];
+    for (field, &value) in fields.iter_mut().zip(&rows[shared as usize]) {
+        *field = Float::splat(material.simd(), value);
+    }
+    fields
+}
+
+fn emission(material: &Material) -> Vec3 {
+    if material.unlit { Vec3::ZERO } else { material.emission.factor.max(Vec3::ZERO) }
+}
+
+#[inline]
+fn coverage(mode: AlphaMode, alpha: f32) -> f32 {
+    match mode {
+        AlphaMode::Opaque => 1.0,
+        AlphaMode::Mask(cutoff) => f32::from(alpha >= cutoff),
+        AlphaMode::Blend => alpha.clamp(0.0, 1.0),
+    }
+}
