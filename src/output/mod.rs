@@ -1,5 +1,13 @@
 //! Pictures and pages, written atomically.
 
+mod exposure;
+mod exr;
 mod file;
+mod pass_view;
+mod png;
+mod tone;
 
+pub use exposure::automatic_exposure;
+pub use exr::{Exr, ExrCompression, ExrOptions};
 pub use file::{OutputFile, WriteError};
+pub use png::{BitDepth, Png, PngOptions};

@@ -1,0 +1,179 @@
+use std::io;
+
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{ExtendedColorType, ImageEncoder};
+use rayon::prelude::*;
+use strum::{Display, EnumString, VariantNames};
+
+use super::{OutputFile, WriteError, automatic_exposure, pass_view, tone};
+use crate::render::{Film, Pass};
+use crate::scene::ToneMap;
+use crate::simd::wide::{Float, Int, Vector, lanes};
+
+/// The precision of each value in a PNG.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+pub enum BitDepth {
+    /// 8 bits.
+    #[default]
+    #[strum(serialize = "8")]
+    Eight,
+    /// 16 bits.
+    #[strum(serialize = "16")]
+    Sixteen,
+}
+
+/// How a film becomes a PNG.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PngOptions {
+    /// Stops by which to brighten it; with none, [`automatic_exposure`] decides.
+    pub exposure: Option<f32>,
+    /// How radiance is fitted into the display's range.
+    pub tone_map: ToneMap,
+    /// The precision of each value.
+    pub depth: BitDepth,
+    /// Whether to hide the bands that 8 bits leave in gradients.
+    pub dither: bool,
+}
+
+impl Default for PngOptions {
+    fn default() -> Self {
+        Self { exposure: None, tone_map: ToneMap::default(), depth: BitDepth::Eight, dither: true }
+    }
+}
+
+/// An sRGB picture with straight alpha, ready to be written.
+#[derive(Clone, Debug)]
+pub struct Png {
+    size: [u32; 2],
+    layout: Layout,
+    bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Layout {
+    depth: BitDepth,
+    has_alpha: bool,
+}
+
+impl Layout {
+    fn color_type(self) -> ExtendedColorType {
+        match (self.depth, self.has_alpha) {
+            (BitDepth::Eight, false) => ExtendedColorType::Rgb8,
+            (BitDepth::Eight, true) => ExtendedColorType::Rgba8,
+            (BitDepth::Sixteen, false) => ExtendedColorType::Rgb16,
+            (BitDepth::Sixteen, true) => ExtendedColorType::Rgba16,
+        }
+    }
+
+    fn pixel_bytes(self) -> usize {
+        usize::from(self.color_type().bits_per_pixel() / 8)
+    }
+}
+
+impl Png {
+    /// Exposes and tone-maps a film. It has an alpha channel only if a pixel needs one.
+    pub fn new(film: &Film, options: &PngOptions) -> Self {
+        let gain = options.exposure.unwrap_or_else(|| automatic_exposure(film)).exp2();
+        let dither = options.dither && options.depth == BitDepth::Eight;
+        let look = Look { gain, tone_map: Some(options.tone_map), dither };
+        Self::develop(film.size(), film.rgba(), look, options.depth)
+    }
+
+    /// A picture of a pass for people to look at, if the film has that pass.
+    pub fn of_pass(film: &Film, pass: Pass, depth: BitDepth) -> Option<Self> {
+        let pixels = pass_view::colors(pass, &film.pass(pass)?);
+        let tone_map = (pass == Pass::Albedo).then_some(ToneMap::Srgb);
+        Some(Self::develop(
+            film.size(),
+            &pixels,
+            Look { gain: 1.0, tone_map, dither: false },
+            depth,
+        ))
+    }
+
+    /// Replaces the file.
+    pub fn write(&self, file: &OutputFile) -> Result<(), WriteError> {
+        let _span = tracing::info_span!("write png").entered();
+        let [width, height] = self.size;
+        file.write(|writer| {
+            PngEncoder::new_with_quality(writer, CompressionType::Fast, FilterType::Adaptive)
+                .write_image(&self.bytes, width, height, self.layout.color_type())
+                .map_err(io::Error::other)
+        })
+    }
+
+    fn develop(size: [u32; 2], pixels: &[[f32; 4]], look: Look, depth: BitDepth) -> Self {
+        let _span = tracing::info_span!("tone map").entered();
+        let layout = Layout { depth, has_alpha: pixels.par_iter().any(|pixel| pixel[3] < 0.99999) };
+        let (width, level) = (size[0].max(1) as usize, Level::new());
+        let mut bytes = vec![0; pixels.len() * layout.pixel_bytes()];
+        let rows = bytes.par_chunks_mut(width * layout.pixel_bytes()).zip(pixels.par_chunks(width));
+        rows.enumerate().for_each(|(y, (bytes, pixels))| {
+            dispatch!(level, simd => develop_row(simd, pixels, y as u32, look, layout, bytes));
+        });
+        Self { size, layout, bytes }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Look {
+    gain: f32,
+    /// With none, the values are for display already.
+    tone_map: Option<ToneMap>,
+    dither: bool,
+}
+
+#[simd]
+fn develop_row<S: Simd>(
+    simd: S,
+    pixels: &[[f32; 4]],
+    y: u32,
+    look: Look,
+    layout: Layout,
+    bytes: &mut [u8],
+) {
+    let pixel_bytes = layout.pixel_bytes();
+    for (chunk, bytes) in bytes.chunks_mut(lanes::<S>() * pixel_bytes).enumerate() {
+        let x = Int::iota(simd) + (chunk * lanes::<S>()) as u32;
+        let [red, green, blue, alpha] = Float::gather_row(pixels, x.min(pixels.len() as u32 - 1));
+        let mut color = Vector::new(red, green, blue) * alpha.gt(0.0).keep(look.gain / alpha);
+        if let Some(tone_map) = look.tone_map {
+            color = tone::display(tone_map, color);
+        }
+        let half = Float::splat(simd, 0.5);
+        let threshold = if look.dither { dither_threshold(x, y) } else { half };
+        let white = if layout.depth == BitDepth::Eight { 255.0 } else { 65535.0 };
+        let Vector { x: red, y: green, z: blue } = color.mul_add(white, threshold);
+        let (red, green, blue) = (red.to_int(), green.to_int(), blue.to_int());
+        let alpha = alpha.clamp(0.0, 1.0).mul_add(white, half).to_int();
+        match layout.depth {
+            BitDepth::Eight => {
+                let words = red | green << 8 | blue << 16 | alpha << 24;
+                for (pixel, word) in bytes.chunks_exact_mut(pixel_bytes).zip(words.lanes()) {
+                    pixel[..3].copy_from_slice(&word.to_le_bytes()[..3]);
+                    if let Some(alpha) = pixel.get_mut(3) {
+                        *alpha = word.to_le_bytes()[3];
+                    }
+                }
+            }
+            BitDepth::Sixteen => {
+                for (lane, pixel) in bytes.chunks_exact_mut(pixel_bytes).enumerate() {
+                    for (value, channel) in
+                        pixel.as_chunks_mut().0.iter_mut().zip([&red, &green, &blue, &alpha])
+                    {
+                        *value = (channel.lane(lane) as u16).to_ne_bytes();
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Roberts's R2 sequence over the pixels, which is close to blue noise. It stays short of 0 and 1,
+/// so that a colour which 8 bits hold exactly is not disturbed.
+#[inline(always)]
+fn dither_threshold<S: Simd>(x: Int<S>, y: u32) -> Float<S> {
+    (x * 0xc13f_a9a9 + y.wrapping_mul(0x91e1_0da5)).to_unit_float().mul_add(0.9, 0.05)
+}
