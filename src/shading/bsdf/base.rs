@@ -50,7 +50,6 @@ pub struct BaseBsdf<S: Simd> {
     gloss: Gloss<S>,
     gloss_albedo: Vector<S>,
     gloss_chance: Float<S>,
-    roughness: Float<S>,
 }
 
 impl<S: Simd> BaseBsdf<S> {
@@ -69,7 +68,7 @@ impl<S: Simd> Bsdf<S> for BaseBsdf<S> {
         let GlossInputs { metallic, roughness, .. } = inputs;
         let frame = Frame::around(point.bend(normal));
         let ggx = Ggx::new(frame.to_local(point.to_viewer), roughness, None).reflecting();
-        let facets = materials.albedo.isotropic(&ggx, roughness);
+        let facets = materials.albedo.isotropic(&ggx);
         let substrate = Substrate::new(color, &inputs, facets);
         let fresnel = substrate.fresnel(metallic, 1.0 - metallic);
         let gloss_albedo = fresnel.albedo(facets);
@@ -81,7 +80,6 @@ impl<S: Simd> Bsdf<S> for BaseBsdf<S> {
             gloss: Gloss { ggx, fresnel },
             gloss_albedo,
             gloss_chance: gloss_albedo.mean() / (gloss_albedo.mean() + albedo.mean()).max(TINY),
-            roughness,
         }
     }
 
@@ -121,7 +119,7 @@ impl<S: Simd> Bsdf<S> for BaseBsdf<S> {
 
     #[inline(always)]
     fn roughness(&self) -> Float<S> {
-        (self.roughness - 1.0).mul_add(self.gloss_chance, 1.0)
+        (self.gloss.ggx.roughness - 1.0).mul_add(self.gloss_chance, 1.0)
     }
 
     #[inline(always)]

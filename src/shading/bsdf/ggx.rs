@@ -15,6 +15,8 @@ const LEAST_ALPHA: f32 = 9e-4;
 #[derive(Clone, Copy)]
 pub(super) struct Ggx<S: Simd> {
     pub view: Vector<S>,
+    /// Perceptual, and across the grain if there is one.
+    pub roughness: Float<S>,
     /// The lanes whose lobe is a delta. There, only [`sample`](Self::sample) means anything.
     pub smooth: Mask<S>,
     alpha: [Float<S>; 2],
@@ -38,15 +40,21 @@ impl<S: Simd> Ggx<S> {
     /// `anisotropy` roughens the x axis, as in `KHR_materials_anisotropy`.
     #[inline(always)]
     pub fn new(view: Vector<S>, roughness: Float<S>, anisotropy: Option<Float<S>>) -> Self {
-        let view = Vector { z: view.z.max(1e-5), ..view };
-        let across = roughness.square();
         let along = match anisotropy {
-            Some(strength) => across.lerp(1.0, strength.square()),
-            None => across,
+            Some(strength) => roughness.square().lerp(1.0, strength.square()),
+            None => roughness.square(),
         };
-        let alpha = [along.max(LEAST_ALPHA), across.max(LEAST_ALPHA)];
+        Self::stretched_to(view, roughness, along)
+    }
+
+    /// With the width `along` the x axis, which is at least that across it.
+    #[inline(always)]
+    pub fn stretched_to(view: Vector<S>, roughness: Float<S>, along: Float<S>) -> Self {
+        let view = Vector { z: view.z.max(1e-5), ..view };
+        let alpha = [along.max(LEAST_ALPHA), roughness.square().max(LEAST_ALPHA)];
         Self {
             view,
+            roughness,
             smooth: along.lt(LEAST_ALPHA),
             alpha,
             inverse_alpha: [alpha[0].recip(), alpha[1].recip()],
@@ -65,11 +73,17 @@ impl<S: Simd> Ggx<S> {
         Self { bound: share * z, ..self }
     }
 
-    /// The roughness of isotropic facets that are about as steep.
     #[inline(always)]
-    pub fn equivalent_roughness(&self) -> Float<S> {
-        let [x, y] = self.alpha;
-        (0.5 * x.mul_add(x, y.square())).sqrt().sqrt()
+    pub fn is_anisotropic(&self) -> Mask<S> {
+        self.alpha[0].gt(self.alpha[1])
+    }
+
+    /// The perceptual roughness along x, in the plane of the view, and along y.
+    #[inline(always)]
+    pub fn roughnesses(&self) -> [Float<S>; 3] {
+        let ([along, across], Vector { x, y, .. }) = (self.alpha, self.view);
+        let share = x.square() / x.mul_add(x, y.square()).max(1e-12);
+        [along.sqrt(), across.square().lerp(along.square(), share).sqrt().sqrt(), across.sqrt()]
     }
 
     /// A facet normal that the viewer sees (Dupuy and Benyoub 2023).

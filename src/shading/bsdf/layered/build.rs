@@ -43,13 +43,7 @@ impl<S: Simd> LayeredBsdf<S> {
         let view = frame.to_local(point.to_viewer);
         let ggx = Ggx::new(view, gloss.roughness, Some(layers.anisotropy));
         let tables = &materials.albedo;
-        let mut facets = tables.isotropic(&ggx, gloss.roughness);
-        let stretched = layers.anisotropy.gt(0.0);
-        if stretched.any() {
-            let other = tables.anisotropic(&ggx, gloss.roughness, layers.anisotropy);
-            facets.white = stretched.select(other.white, facets.white);
-            facets.grazing = stretched.select(other.grazing, facets.grazing);
-        }
+        let facets = tables.anisotropic(&ggx);
         let inside = layers.solid_ior.gt(0.0) & !point.is_front();
         let recipe = Recipe { tables, point, color, gloss, layers, ggx, facets, inside };
 
@@ -87,7 +81,7 @@ impl<S: Simd> LayeredBsdf<S> {
             let frame = Frame::around(point.bend(layers.coat_normal));
             let ggx = Ggx::new(frame.to_local(point.to_viewer), layers.coat_roughness, None);
             let fresnel = Fresnel::new(Vector::splat(weight.simd(), Vec3::splat(0.04)), weight);
-            self.albedos[COAT] = fresnel.albedo(tables.isotropic(&ggx, layers.coat_roughness));
+            self.albedos[COAT] = fresnel.albedo(tables.isotropic(&ggx));
             self.coat = Some((frame, Gloss { ggx: ggx.reflecting(), fresnel }));
         }
         1.0 - self.albedos[COAT].x
@@ -152,8 +146,7 @@ impl<S: Simd> LayeredBsdf<S> {
         if solid.any() {
             // A boundary that hardly refracts cannot blur, and its half vectors are ill-defined.
             ggx.smooth |= solid & layers.solid_ior.lt(1.005);
-            let at = [ggx.view.z, ggx.equivalent_roughness(), gloss.specular];
-            let albedo = tables.solid(layers.solid_slice, inside, at);
+            let albedo = tables.solid(layers.solid_slice, inside, &ggx, gloss.specular);
             single_scattering = solid.select(ggx.smooth.select(one, albedo), single_scattering);
         }
         let ior = layers.solid_ior.max(1.0);
@@ -183,7 +176,7 @@ impl<S: Simd> LayeredBsdf<S> {
             *chance *= scale;
         }
         let [diffuse, gloss, coat, sheen, glass] = self.chances;
-        self.roughness = (gloss + glass) * recipe.ggx.equivalent_roughness()
+        self.roughness = (gloss + glass) * recipe.ggx.roughness
             + coat * recipe.layers.coat_roughness
             + (diffuse + sheen);
     }

@@ -1,0 +1,8 @@
+//! Materials, textures, skies and picture files, against closed forms and other readers.
+
+mod bsdf;
+mod output;
+mod probe;
+mod sampling;
+mod sky;
+mod textures;
