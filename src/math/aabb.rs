@@ -1,4 +1,6 @@
-use glam::Vec3A;
+use glam::{Affine3, Mat3A, Vec3A, Vec3Swizzles};
+
+use super::gamma;
 
 /// An axis-aligned box, closed on all sides.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,10 +75,46 @@ impl Aabb {
         self.min.abs().max(self.max.abs())
     }
 
+    /// This box with `margin` added on both sides of each axis.
+    #[inline]
+    pub fn expanded(self, margin: Vec3A) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
+    /// Covers those rounding errors of the box and triangle tests that do not grow with a ray's
+    /// length: the ones in proportion to a plane's coordinate, and to the size of a triangle.
+    #[inline]
+    pub(crate) fn rounding_margin(self) -> Vec3A {
+        gamma(3) * self.reach() + (gamma(6) * self.size().max_element() + 1e-30)
+    }
+
+    /// The box that a tree stores for a leaf with these bounds.
+    #[inline]
+    pub(crate) fn padded(self) -> Self {
+        if self.is_empty() { Self::EMPTY } else { self.expanded(self.rounding_margin()) }
+    }
+
+    /// A box around the eight transformed corners, rounded outward.
+    #[inline]
+    pub fn transformed(self, transform: &Affine3) -> Self {
+        let reach = Mat3A::from(transform.matrix3).abs() * (0.5 * self.size());
+        self.around_transformed_centre(transform, Self::new(-reach, reach))
+    }
+
+    /// Moves `offsets`, which are relative to this box's centre after `transform`, into place.
+    /// The margin covers that sum, and the opposite transform that a ray undergoes.
+    #[inline]
+    pub(crate) fn around_transformed_centre(self, transform: &Affine3, offsets: Self) -> Self {
+        let (linear, translation) =
+            (Mat3A::from(transform.matrix3), Vec3A::from(transform.translation));
+        let centre = linear * self.centre() + translation;
+        let margin = gamma(12) * (linear.abs() * self.reach()) + gamma(4) * translation.abs();
+        Self::new(centre + offsets.min, centre + offsets.max).expanded(margin)
+    }
+
     /// The surface area.
     #[inline]
     pub fn area(self) -> f32 {
-        use glam::Vec3Swizzles;
         let size = self.size();
         2.0 * size.dot(size.yzx())
     }

@@ -1,0 +1,223 @@
+//! The top-down recursion that every builder shares.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::collapse::{BinaryTree, Subtree};
+use super::reference::PackedBox;
+use super::{Draft, Reference, References, Treelet, median};
+use crate::bvh::{Builder, TreeOptions, WIDTH};
+
+/// One thread builds a subtree of up to this many references, which fit its L2 cache.
+const TREELET_SIZE: usize = 4096;
+
+/// Below this depth references are halved, so no geometry makes a tree deeper than about 80.
+const HALVING_DEPTH: usize = 48;
+
+/// The references at the front of a slice, and what their rule remembers of them.
+#[derive(Clone, Copy)]
+pub(super) struct Group<T> {
+    pub len: usize,
+    pub summary: T,
+}
+
+/// What a split rule makes of a group.
+pub(super) enum Verdict<T> {
+    Leaf,
+    /// Neither group is empty, and the second follows the first in the slice.
+    Split([Group<T>; 2]),
+    /// The rule cannot tell the references apart.
+    Halve,
+}
+
+/// What sets one builder apart.
+pub(super) trait SplitRule<S: Simd>: Sync {
+    type Summary: Copy + Send;
+
+    fn summarise(&self, simd: S, references: &[Reference]) -> Self::Summary;
+
+    /// Reorders a group of two or more. It may add references in the rest of the slice.
+    fn split(
+        &self,
+        simd: S,
+        references: &mut [Reference],
+        group: &Group<Self::Summary>,
+    ) -> Verdict<Self::Summary>;
+}
+
+pub(super) fn build<S: Simd>(
+    simd: S,
+    rule: &impl SplitRule<S>,
+    mut references: References,
+    options: &TreeOptions,
+) -> Draft {
+    let root = Group { len: references.len(), summary: rule.summarise(simd, &references) };
+    let capacity =
+        if options.builder == Builder::Sbvh { references.storage.len() } else { root.len };
+    let driver = Driver { rule, leaf_size: options.leaf_size };
+    let mut crown = BinaryTree::with_capacity(0);
+    let mut treelets = Vec::new();
+    if root.len > 0 {
+        driver
+            .fork(simd, &mut references.storage[..capacity], root, 0)
+            .flatten(&mut crown, &mut treelets);
+    }
+    // Traversal tests a box only as a node's child, so a lone leaf gets a node of its own.
+    let is_lone_leaf = matches!(&treelets[..], [only] if only.wide.nodes.is_empty());
+    Draft { crown: crown.collapse(is_lone_leaf), treelets, primitives: root.len }
+}
+
+/// The part of the binary tree that threads build side by side.
+enum Fork {
+    Treelet(Treelet),
+    Split(Box<[Fork; 2]>),
+}
+
+impl Fork {
+    fn flatten(self, crown: &mut BinaryTree, treelets: &mut Vec<Treelet>) -> Subtree {
+        match self {
+            Self::Treelet(treelet) => {
+                let leaf = crown.leaf(treelets.len(), treelet.wide.bounds);
+                treelets.push(treelet);
+                leaf
+            }
+            Self::Split(sides) => {
+                let [left, right] = sides.map(|side| side.flatten(crown, treelets));
+                crown.join(&left, &right)
+            }
+        }
+    }
+}
+
+struct Driver<'a, R> {
+    rule: &'a R,
+    leaf_size: usize,
+}
+
+/// A treelet under construction.
+struct Growth {
+    tree: BinaryTree,
+    primitives: Vec<u32>,
+    leaves: usize,
+    references: usize,
+}
+
+impl<R> Driver<'_, R> {
+    #[simd]
+    fn fork<S: Simd>(
+        &self,
+        simd: S,
+        references: &mut [Reference],
+        group: Group<R::Summary>,
+        depth: usize,
+    ) -> Fork
+    where
+        R: SplitRule<S>,
+    {
+        if group.len <= TREELET_SIZE {
+            let tree = BinaryTree::with_capacity(2 * references.len() / self.leaf_size.min(2));
+            let primitives = Vec::with_capacity(group.len * self.leaf_size.min(2) + WIDTH);
+            let mut growth = Growth { tree, primitives, leaves: 0, references: 0 };
+            self.grow(simd, references, &group, depth, &mut growth);
+            growth.primitives.shrink_to_fit();
+            let wide = growth.tree.collapse(false);
+            return Fork::Treelet(Treelet {
+                wide,
+                primitives: growth.primitives,
+                leaf_size: self.leaf_size,
+            });
+        }
+        let [left, right] =
+            self.split(simd, references, &group, depth).expect("too many for a leaf");
+        // Opening a gap for the left side's room only takes moving the front of the right side to its back.
+        let gap = room_for(left.len, right.len, references.len());
+        let moved = gap.min(right.len);
+        references.copy_within(left.len..left.len + moved, left.len + gap + right.len - moved);
+        let (left_references, right_references) = references.split_at_mut(left.len + gap);
+        let sides = rayon::join(
+            move || self.fork(simd, left_references, left, depth + 1),
+            move || self.fork(simd, right_references, right, depth + 1),
+        );
+        Fork::Split(Box::new(sides.into()))
+    }
+
+    #[simd]
+    fn grow<S: Simd>(
+        &self,
+        simd: S,
+        references: &mut [Reference],
+        group: &Group<R::Summary>,
+        depth: usize,
+        growth: &mut Growth,
+    ) -> Subtree
+    where
+        R: SplitRule<S>,
+    {
+        let Some([left, right]) = self.split(simd, references, group, depth) else {
+            return self.leaf(simd, &references[..group.len], growth);
+        };
+        // The right side goes first, since the room is behind it. The left inherits what it leaves.
+        let right_end = references.len() - room_for(left.len, right.len, references.len());
+        let before = growth.references;
+        let right =
+            self.grow(simd, &mut references[left.len..right_end], &right, depth + 1, growth);
+        let left_end = references.len() - (growth.references - before);
+        let left = self.grow(simd, &mut references[..left_end], &left, depth + 1, growth);
+        growth.tree.join(&left, &right)
+    }
+
+    #[inline(always)]
+    fn split<S: Simd>(
+        &self,
+        simd: S,
+        references: &mut [Reference],
+        group: &Group<R::Summary>,
+        depth: usize,
+    ) -> Option<[Group<R::Summary>; 2]>
+    where
+        R: SplitRule<S>,
+    {
+        let verdict = match group.len {
+            1 => Verdict::Leaf,
+            _ if depth >= HALVING_DEPTH => Verdict::Halve,
+            _ => self.rule.split(simd, references, group),
+        };
+        match verdict {
+            Verdict::Split(sides) => Some(sides),
+            _ if group.len <= self.leaf_size => None,
+            _ => {
+                let halves = median::halve(simd, &mut references[..group.len]);
+                Some(halves.map(|half| Group {
+                    len: half.len(),
+                    summary: self.rule.summarise(simd, half),
+                }))
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn leaf<S: Simd>(&self, simd: S, references: &[Reference], growth: &mut Growth) -> Subtree {
+        // A fixed trip count, because the size of a leaf is unpredictable.
+        let mut bounds = PackedBox::empty(simd);
+        let mut ids = [Draft::NO_PRIMITIVE; WIDTH];
+        for (slot, id) in ids.iter_mut().enumerate() {
+            let reference = &references[slot.min(references.len() - 1)];
+            bounds = bounds.union(reference.packed(simd));
+            *id = std::hint::select_unpredictable(slot < references.len(), reference.id(), *id);
+        }
+        growth.primitives.extend_from_slice(&ids);
+        growth.leaves += 1;
+        growth.primitives.truncate(growth.leaves * self.leaf_size);
+        growth.references += references.len();
+        growth.tree.leaf(growth.leaves - 1, bounds.unpack().padded())
+    }
+}
+
+/// The left side's share of the room that two sides leave in `capacity`.
+#[inline(always)]
+fn room_for(left: usize, right: usize, capacity: usize) -> usize {
+    match capacity - left - right {
+        0 => 0,
+        room => (room as u64 * left as u64 / (left + right) as u64) as usize,
+    }
+}

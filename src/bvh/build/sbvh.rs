@@ -1,0 +1,217 @@
+//! Spatial splits (Stich, Friedrich and Dietrich, HPG 2009): where the sides of the best object
+//! split overlap, a plane that cuts primitives in two may be cheaper.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use glam::Vec3A;
+use rayon::prelude::*;
+
+use super::Reference;
+use super::bins::{Bins, Grid};
+use super::driver::{Group, SplitRule, Verdict};
+use super::partition::{Plane, partition};
+use super::reference::{CHUNK, Extent, PackedBox};
+use super::sah::{FEW_BINS, Sah};
+use crate::bvh::{MAX_BINS, TreeOptions};
+use crate::math::Aabb;
+
+/// Spatial splits are tried where the overlap is at least this share of the root's area…
+const MIN_OVERLAP_OF_ROOT: f32 = 1e-4;
+/// …and this share of the group's own.
+const MIN_OVERLAP_OF_GROUP: f32 = 0.1;
+
+/// Knows the shapes inside the boxes.
+pub(crate) trait Clip: Sync {
+    /// What [`clip`](Self::clip) needs of a primitive, fetched once for many cuts.
+    type Shape;
+
+    fn shape(&self, primitive: u32) -> Self::Shape;
+
+    /// Boxes around the parts of a shape below and above a plane.
+    fn clip(shape: &Self::Shape, axis: usize, position: f32) -> [Aabb; 2];
+}
+
+/// Primitives that fill their boxes.
+pub(crate) struct Whole;
+
+impl Clip for Whole {
+    type Shape = ();
+
+    fn shape(&self, _: u32) {}
+
+    #[inline(always)]
+    fn clip((): &(), axis: usize, position: f32) -> [Aabb; 2] {
+        let is_axis = Vec3A::AXES[axis].cmpeq(Vec3A::ONE);
+        let corner = |elsewhere| Vec3A::select(is_axis, Vec3A::splat(position), elsewhere);
+        [
+            Aabb::new(Vec3A::NEG_INFINITY, corner(Vec3A::INFINITY)),
+            Aabb::new(corner(Vec3A::NEG_INFINITY), Vec3A::INFINITY),
+        ]
+    }
+}
+
+/// The pieces of the part of a shape within `bounds`, either of which may be empty.
+#[inline(always)]
+fn cut<C: Clip>(shape: &C::Shape, bounds: Aabb, axis: usize, position: f32) -> [Aabb; 2] {
+    let [below, above] = C::clip(shape, axis, position);
+    [below.intersection(bounds), above.intersection(bounds)]
+}
+
+pub(super) struct Sbvh<'a, C> {
+    sah: Sah<'a>,
+    clip: &'a C,
+    min_overlap: f32,
+}
+
+struct SpatialSplit {
+    axis: usize,
+    position: f32,
+    weighted_area: f32,
+    sides: [Aabb; 2],
+    counts: [f32; 2],
+}
+
+impl<'a, C: Clip> Sbvh<'a, C> {
+    pub fn new<S: Simd>(
+        simd: S,
+        references: &[Reference],
+        clip: &'a C,
+        options: &'a TreeOptions,
+    ) -> Self {
+        let min_overlap = MIN_OVERLAP_OF_ROOT * Extent::of(simd, references).bounds.unpack().area();
+        Self { sah: Sah { options }, clip, min_overlap }
+    }
+
+    #[simd]
+    fn sweep<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        references: &[Reference],
+        grid: Grid,
+    ) -> SpatialSplit {
+        let mut bins = Bins::<S, N>::empty(simd);
+        bins.fill(
+            simd,
+            references,
+            #[inline(always)]
+            |bins, reference| {
+                let bounds = reference.bounds();
+                let (first, last) = (grid.locate(simd, bounds.min), grid.locate(simd, bounds.max));
+                for axis in 0..3 {
+                    bins.entering[first[axis] % N][axis] += 1;
+                    bins.leaving[last[axis] % N][axis] += 1;
+                    if first[axis] == last[axis] {
+                        bins.grow(axis, first[axis], reference.packed(simd));
+                        continue;
+                    }
+                    let (shape, mut rest) = (self.clip.shape(reference.id()), bounds);
+                    for bin in first[axis]..last[axis] {
+                        let piece;
+                        [piece, rest] = cut::<C>(&shape, rest, axis, grid.plane(axis, bin + 1));
+                        bins.grow(axis, bin, PackedBox::new(simd, piece));
+                    }
+                    bins.grow(axis, last[axis], PackedBox::new(simd, rest));
+                }
+            },
+        );
+        let best = bins.cheapest(simd, grid.bins, &bins.leaving, self.sah.options.leaf_size);
+        let total =
+            |counts: &[[i32; 4]]| counts.iter().map(|counts| counts[best.axis]).sum::<i32>() as f32;
+        SpatialSplit {
+            axis: best.axis,
+            position: grid.plane(best.axis, best.bin),
+            weighted_area: best.weighted_area,
+            sides: bins.side_bounds(simd, grid.bins, best),
+            counts: [total(&bins.entering[..best.bin]), total(&bins.leaving[best.bin..])],
+        }
+    }
+
+    /// The references that gain by being cut, each with its two pieces.
+    fn cuts(&self, references: &[Reference], split: &SpatialSplit) -> Vec<(usize, [Aabb; 2])> {
+        let SpatialSplit { axis, position, sides, counts, .. } = *split;
+        let try_cut = |(index, reference): (usize, &Reference)| {
+            let (low, high) = (reference.low[axis], -reference.negated_high[axis]);
+            if (position <= low) | (high <= position) {
+                return None;
+            }
+            // "Unsplitting": left whole, it grows the side of its centre but spares the other a reference.
+            let (bounds, own) = (reference.bounds(), usize::from(low + high >= 2.0 * position));
+            let growth = sides[own].union(bounds).area() - sides[own].area();
+            if growth * counts[own] < sides[1 - own].area() {
+                return None;
+            }
+            let pieces = cut::<C>(&self.clip.shape(reference.id()), bounds, axis, position);
+            // The triangle test errs in proportion to the whole primitive, however small the piece.
+            let is_real = !pieces[0].is_empty() && !pieces[1].is_empty();
+            is_real.then(|| (index, pieces.map(|piece| piece.expanded(bounds.rounding_margin()))))
+        };
+        if references.len() > CHUNK {
+            references.par_iter().enumerate().with_min_len(CHUNK).filter_map(try_cut).collect()
+        } else {
+            references.iter().enumerate().filter_map(try_cut).collect()
+        }
+    }
+}
+
+impl<S: Simd, C: Clip> SplitRule<S> for Sbvh<'_, C> {
+    type Summary = Extent<S>;
+
+    fn summarise(&self, simd: S, references: &[Reference]) -> Extent<S> {
+        Extent::of(simd, references)
+    }
+
+    #[inline(always)]
+    fn split(
+        &self,
+        simd: S,
+        references: &mut [Reference],
+        group: &Group<Extent<S>>,
+    ) -> Verdict<Extent<S>> {
+        let (bounds, room) = (group.summary.bounds.unpack(), references.len() - group.len);
+        if room == 0 || group.len <= self.sah.options.leaf_size || bounds.area() <= self.min_overlap
+        {
+            return self.sah.split(simd, references, group);
+        }
+        let own = &references[..group.len];
+        let object = self.sah.best_split::<S, true>(simd, own, &group.summary);
+        let overlap = if object.weighted_area.is_finite() {
+            object.sides[0].intersection(object.sides[1])
+        } else {
+            bounds
+        };
+        if !overlap.is_empty()
+            && overlap.area() > self.min_overlap.max(MIN_OVERLAP_OF_GROUP * bounds.area())
+        {
+            let grid = Grid::new(bounds, self.sah.options.bins.min(4 + group.len / 32 * 2));
+            let spatial = if grid.bins <= FEW_BINS {
+                self.sweep::<S, FEW_BINS>(simd, own, grid)
+            } else {
+                self.sweep::<S, MAX_BINS>(simd, own, grid)
+            };
+            if spatial.weighted_area < object.weighted_area {
+                let cuts = self.cuts(own, &spatial);
+                if cuts.len() <= room {
+                    for (added, &(index, pieces)) in cuts.iter().enumerate() {
+                        let id = references[index].id();
+                        references[index] = Reference::new(id, pieces[0]);
+                        references[group.len + added] = Reference::new(id, pieces[1]);
+                    }
+                    let all = &mut references[..group.len + cuts.len()];
+                    let plane =
+                        Plane { axis: spatial.axis, doubled_position: 2.0 * spatial.position };
+                    return match partition(simd, all, plane) {
+                        // The added pieces are part of the group by now, so the driver cannot halve it.
+                        Verdict::Halve => {
+                            Verdict::Split(super::median::halve(simd, all).map(|half| Group {
+                                len: half.len(),
+                                summary: Extent::of(simd, half),
+                            }))
+                        }
+                        split => split,
+                    };
+                }
+            }
+        }
+        partition(simd, &mut references[..group.len], object.plane)
+    }
+}

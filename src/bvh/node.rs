@@ -1,0 +1,99 @@
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat3A, Mat4, Vec3A, Vec4};
+
+use crate::math::Aabb;
+
+/// The children of a node, and the most primitives in a leaf.
+pub(crate) const WIDTH: usize = 4;
+
+/// What a link leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub(crate) enum LinkKind {
+    BlasNode = 0,
+    TlasNode = Link::TLAS_BIT,
+    Triangles = Link::LEAF_BIT,
+    Instance = Link::TLAS_BIT | Link::LEAF_BIT,
+}
+
+/// A place in the arena, in units of eight bytes. Alignment frees the two low bits for its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Link(pub u32);
+
+impl Link {
+    pub const TLAS_BIT: u32 = 1;
+    pub const LEAF_BIT: u32 = 2;
+    pub const KIND_BITS: u32 = Self::TLAS_BIT | Self::LEAF_BIT;
+    /// The largest scale that an x86 address applies for free.
+    pub const UNIT: usize = 8;
+
+    /// An unused child. It leads to the arena's leading zeros, so even following it is harmless.
+    pub const VACANT: Self = Self(LinkKind::Triangles as u32);
+    /// Lies at the bottom of a traversal stack.
+    pub const DONE: Self = Self(LinkKind::Instance as u32);
+
+    #[inline(always)]
+    pub fn new(kind: LinkKind, offset: usize) -> Self {
+        Self((offset / Self::UNIT) as u32 | kind as u32)
+    }
+
+    /// Bytes from the start of the arena.
+    #[inline(always)]
+    pub fn offset(self) -> usize {
+        (self.0 & !Self::KIND_BITS) as usize * Self::UNIT
+    }
+
+    #[inline(always)]
+    pub fn is_leaf(self) -> bool {
+        self.0 & Self::LEAF_BIT != 0
+    }
+
+    #[inline(always)]
+    pub fn is_in_tlas(self) -> bool {
+        self.0 & Self::TLAS_BIT != 0
+    }
+}
+
+/// Four boxes and their links, in two cache lines.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Node {
+    /// By axis, then low or high, then child. A vacant child has every plane at +∞, which no ray reaches.
+    pub planes: [[[f32; WIDTH]; 2]; 3],
+    pub links: [Link; WIDTH],
+    padding: [u32; WIDTH],
+}
+
+impl Node {
+    #[inline(always)]
+    pub fn new(boxes: [Aabb; WIDTH], links: [Link; WIDTH]) -> Self {
+        let by_axis = |[a, b, c, d]: [Vec3A; WIDTH]| {
+            Mat4::from_cols(a.extend(0.0), b.extend(0.0), c.extend(0.0), d.extend(0.0)).transpose()
+        };
+        let (low, high) = (by_axis(boxes.map(|b| b.min)), by_axis(boxes.map(|b| b.max)));
+        // An empty box is inside out, which a slab test would take for all of space.
+        let slab = |low: Vec4, high: Vec4| [low.to_array(), high.max(low).to_array()];
+        let planes = [
+            slab(low.x_axis, high.x_axis),
+            slab(low.y_axis, high.y_axis),
+            slab(low.z_axis, high.z_axis),
+        ];
+        Self { planes, links, padding: [0; WIDTH] }
+    }
+
+    /// The box of one child, empty if it is vacant.
+    #[inline]
+    pub fn child_bounds(&self, child: usize) -> Aabb {
+        let [x, y, z] = self.planes.map(|[low, high]| Vec3A::new(low[child], high[child], 0.0));
+        let corners = Mat3A::from_cols(x, y, z).transpose();
+        if x.x == f32::INFINITY { Aabb::EMPTY } else { Aabb::new(corners.x_axis, corners.y_axis) }
+    }
+
+    /// The link and box of each child that is not vacant.
+    pub fn children(&self) -> impl Iterator<Item = (Link, Aabb)> {
+        (0..WIDTH)
+            .filter(|&child| self.links[child] != Link::VACANT)
+            .map(|child| (self.links[child], self.child_bounds(child)))
+    }
+}
