@@ -1,8 +1,10 @@
+use std::borrow::Cow;
+
 use glam::Vec3;
 
 use crate::math::Aabb;
 
-/// The largest magnitude of a coordinate. The triangle test multiplies three, which must fit an `f32`.
+/// The largest magnitude of a coordinate. It keeps areas times counts within an `f32`.
 pub const MAX_COORDINATE: f32 = 1e12;
 
 /// Indexed triangles whose indices are in range and whose positions are finite.
@@ -62,6 +64,22 @@ impl Mesh {
     /// The box of the vertices that triangles use.
     pub fn bounds(&self) -> Aabb {
         Aabb::of_points((0..self.triangles.len()).flat_map(|triangle| self.corners(triangle)))
+    }
+
+    /// The vertices that triangles use.
+    pub fn used_positions(&self) -> Cow<'_, [Vec3]> {
+        let mut is_used = vec![false; self.positions.len()];
+        for &vertex in self.triangles.as_flattened() {
+            is_used[vertex as usize] = true;
+        }
+        if is_used.iter().fold(true, |all, &is_used| all & is_used) {
+            return Cow::Borrowed(&self.positions);
+        }
+        self.positions
+            .iter()
+            .zip(is_used)
+            .filter_map(|(&position, is_used)| is_used.then_some(position))
+            .collect()
     }
 
     /// Gives the positions and the triangles back.

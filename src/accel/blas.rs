@@ -1,0 +1,141 @@
+//! The tree over one mesh's triangles.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec3, Vec3A};
+use rayon::prelude::*;
+
+use super::BuildOptions;
+use super::fit::Fit;
+use crate::bvh::{
+    Arena, Clip, Defect, Draft, Leaf, Link, LinkKind, Reference, References, Region, Tree, WIDTH,
+};
+use crate::geometry::Mesh;
+use crate::geometry::triangle::Clippable;
+use crate::math::Aabb;
+
+/// A mesh's tree, and the ways into it that the TLAS may use.
+#[derive(Debug)]
+pub(super) struct Blas {
+    pub tree: Tree,
+    /// The whole mesh first; then, if its instances are opened, subtrees that together cover it.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Debug)]
+pub(super) struct Part {
+    pub root: Link,
+    pub fit: Fit,
+}
+
+/// Up to four triangles, laid out so that one vector holds the same coordinate of each.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub(super) struct TriangleLeaf {
+    /// By axis, corner and triangle; NaN where there is none.
+    pub coordinates: [[[f32; WIDTH]; 3]; 3],
+    /// Ascending, so that the first of equally near triangles is the lowest.
+    pub ids: [u32; WIDTH],
+}
+
+impl TriangleLeaf {
+    #[inline]
+    fn new(mesh: &Mesh, triangles: &[u32]) -> Self {
+        let mut ids: [u32; WIDTH] =
+            std::array::from_fn(|slot| *triangles.get(slot).unwrap_or(&Draft::NO_PRIMITIVE));
+        for (a, b) in [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)] {
+            (ids[a], ids[b]) = (ids[a].min(ids[b]), ids[a].max(ids[b]));
+        }
+        let mut coordinates = [[[0.0; WIDTH]; 3]; 3];
+        for (slot, &id) in ids.iter().enumerate() {
+            let is_vacant = id == Draft::NO_PRIMITIVE;
+            let corners =
+                mesh.corners(std::hint::select_unpredictable(is_vacant, ids[0], id) as usize);
+            let poison = u32::from(is_vacant).wrapping_neg();
+            for (corner, position) in corners.into_iter().enumerate() {
+                for (axis, value) in position.to_array().into_iter().enumerate() {
+                    coordinates[axis][corner][slot] = f32::from_bits(value.to_bits() | poison);
+                }
+            }
+        }
+        Self { coordinates, ids }
+    }
+
+    fn corners(&self) -> impl Iterator<Item = Vec3> {
+        let corner =
+            |slot, corner: usize| Vec3::from(self.coordinates.map(|axis| axis[corner][slot]));
+        (0..self.primitives().len())
+            .flat_map(move |slot: usize| [0, 1, 2].map(|index| corner(slot, index)))
+    }
+}
+
+impl Leaf for TriangleLeaf {
+    const KIND: LinkKind = LinkKind::Triangles;
+    const NODE_KIND: LinkKind = LinkKind::BlasNode;
+
+    #[inline]
+    fn primitives(&self) -> &[u32] {
+        &self.ids[..self.ids.iter().filter(|&&id| id != Draft::NO_PRIMITIVE).count()]
+    }
+}
+
+impl Clip for Mesh {
+    type Shape = Clippable;
+
+    #[inline(always)]
+    fn shape(&self, triangle: u32) -> Clippable {
+        Clippable::new(self.corners(triangle as usize).map(Vec3A::from))
+    }
+
+    #[inline(always)]
+    fn clip(shape: &Clippable, axis: usize, position: f32) -> [Aabb; 2] {
+        shape.clip(axis, position)
+    }
+}
+
+pub(super) fn draft(mesh: &Mesh, options: &BuildOptions) -> Draft {
+    let mut references = References::blank(mesh.triangles().len(), &options.tree);
+    references.par_iter_mut().enumerate().with_min_len(8192).for_each(|(triangle, reference)| {
+        *reference = Reference::new(triangle as u32, Aabb::of_points(mesh.corners(triangle)));
+    });
+    Draft::build(references, mesh, &options.tree, options.simd)
+}
+
+pub(super) fn place(draft: Draft, mesh: &Mesh, region: Region) -> Tree {
+    Tree::place(draft, region, |leaves: &mut [TriangleLeaf], ids| {
+        let leaf_size = ids.len() / leaves.len();
+        for (leaf, triangles) in leaves.iter_mut().zip(ids.chunks_exact(leaf_size)) {
+            *leaf = TriangleLeaf::new(mesh, triangles);
+        }
+    })
+}
+
+/// A triangle that a spatial split has cut counts whole again.
+pub(super) fn refit(tree: &mut Tree, arena: &mut Arena, mesh: &Mesh) {
+    tree.refit(arena, |leaf: &mut TriangleLeaf| {
+        *leaf = TriangleLeaf::new(mesh, &leaf.ids);
+        // Unlike `Vec3A::min`, these pass over the NaN of a vacant slot.
+        let range = |pick: fn(f32, f32) -> f32| {
+            leaf.coordinates.map(|axis| axis.as_flattened().iter().copied().fold(f32::NAN, pick))
+        };
+        Aabb::new(range(f32::min), range(f32::max))
+    });
+}
+
+pub(super) fn validate(tree: &Tree, arena: &Arena, mesh: &Mesh) -> Result<(), Defect> {
+    tree.validate::<TriangleLeaf, _>(arena, |triangle| {
+        let [a, b, c] = mesh.corners(triangle as usize).map(|corner| corner.as_dvec3());
+        [a, b, c, a.midpoint(b), b.midpoint(c), c.midpoint(a), (a + b + c) / 3.0]
+            .map(|point| point.as_vec3())
+    })
+}
+
+/// The corners of every triangle below `root`.
+pub(super) fn points_below(arena: &Arena, root: Link) -> Vec<Vec3> {
+    let mut points = Vec::new();
+    arena.walk(root, Aabb::EMPTY, |link, _, _| {
+        if link.is_leaf() {
+            points.extend(arena.get::<TriangleLeaf>(link).corners());
+        }
+    });
+    points
+}

@@ -1,0 +1,124 @@
+//! From meshes and instances to an [`Accel`].
+
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use tracing::info_span;
+
+use super::blas::{self, Blas, Part, TriangleLeaf};
+use super::census::Census;
+use super::fit::Fit;
+use super::merge::{Members, Merged};
+use super::tlas::{Contents, InstanceLeaf, Tlas};
+use super::{Accel, BuildError, BuildOptions, BuildTimes, opening};
+use crate::bvh::{Arena, Draft, Region, Tree, Whole};
+use crate::geometry::{Instance, Mesh};
+
+impl Accel {
+    /// Builds on the current rayon pool. The result does not depend on its size.
+    pub fn build(
+        meshes: &[impl AsRef<Mesh> + Sync],
+        instances: &[Instance],
+        options: &BuildOptions,
+    ) -> Result<Self, BuildError> {
+        let meshes: Vec<&Mesh> = meshes.iter().map(AsRef::as_ref).collect();
+        // Entering the pool once spares each parallel step a hand-over from this thread.
+        rayon::scope(|_| build(&meshes, instances, options))
+    }
+}
+
+/// Adds the time that `work` takes to `total`, and shows it in a profile.
+pub(super) fn phase<T>(span: tracing::Span, total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = span.in_scope(work);
+    *total += start.elapsed();
+    result
+}
+
+pub(super) fn build(
+    meshes: &[&Mesh],
+    instances: &[Instance],
+    options: &BuildOptions,
+) -> Result<Accel, BuildError> {
+    let mut times = BuildTimes::default();
+    let census =
+        phase(info_span!("census"), &mut times.tlas, || Census::take(meshes, instances, options))?;
+    let opening_budget = opening::budget(instances.len(), options);
+    let tlas_size = Tree::size_limit::<InstanceLeaf>(instances.len() + opening_budget + 1);
+
+    let (mut arena, mut trees, members, tlas_range) =
+        phase(info_span!("BLASes"), &mut times.blas, || {
+            let members = if options.merge_meshes {
+                Members::choose(meshes, instances, &census)
+            } else {
+                Members::default()
+            };
+            let mut sources: Vec<Option<&Mesh>> = (0..meshes.len())
+                .map(|mesh| census.is_used(mesh).then_some(meshes[mesh]))
+                .collect();
+            for &mesh in &members.meshes {
+                sources[mesh as usize] = None;
+            }
+            let merged_mesh = members.mesh(meshes, instances)?;
+            sources.push((!members.instances.is_empty()).then_some(&merged_mesh));
+
+            let drafts: Vec<_> =
+                sources.par_iter().map(|&mesh| Some(blas::draft(mesh?, options))).collect();
+            let size = drafts.iter().flatten().map(Tree::size::<TriangleLeaf>).sum::<usize>();
+            let mut arena = Arena::new(size + tlas_size).ok_or(BuildError::TooLarge)?;
+            let mut region = arena.whole();
+            let trees = place_blases(drafts, &sources, &mut region);
+            let tlas_range = region.range();
+            Ok((arena, trees, members, tlas_range))
+        })?;
+    let merged = trees.pop().flatten().map(|tree| Merged { tree, members });
+
+    let mut blases: Vec<_> = phase(info_span!("apex maps"), &mut times.apex_maps, || {
+        let with_fit = |tree: Tree, mesh| Blas {
+            parts: vec![Part { root: tree.root(), fit: Fit::of_mesh(mesh, options) }],
+            tree,
+        };
+        trees.into_par_iter().zip(meshes).map(|(tree, mesh)| Some(with_fit(tree?, mesh))).collect()
+    });
+    phase(info_span!("opening"), &mut times.opening, || {
+        opening::open(&mut blases, instances, &arena, options)
+    });
+
+    let contents = Contents { blases: &blases, merged: merged.as_ref(), instances };
+    let (references, absent) =
+        phase(info_span!("instance bounds"), &mut times.instance_bounds, || {
+            contents.references(opening_budget)
+        })?;
+    let tree = phase(info_span!("TLAS"), &mut times.tlas, || {
+        contents.place(
+            Draft::build(references, &Whole, &options.tlas_tree(), options.simd),
+            arena.region(tlas_range),
+        )
+    });
+    let tlas = Tlas { tree, instance_count: instances.len(), absent };
+    let triangle_counts = meshes.iter().map(|mesh| mesh.triangles().len()).collect();
+    let blas_depth = blases
+        .iter()
+        .flatten()
+        .map(|blas| &blas.tree)
+        .chain(merged.iter().map(|merged| &merged.tree))
+        .map(Tree::depth)
+        .max();
+    let depth = tlas.tree.depth() + blas_depth.unwrap_or(0);
+    Ok(Accel { arena, blases, merged, tlas, triangle_counts, depth, options: *options, times })
+}
+
+fn place_blases(
+    drafts: Vec<Option<Draft>>,
+    meshes: &[Option<&Mesh>],
+    region: &mut Region,
+) -> Vec<Option<Tree>> {
+    let regions: Vec<_> = drafts
+        .iter()
+        .map(|draft| region.take(draft.as_ref().map_or(0, Tree::size::<TriangleLeaf>)))
+        .collect();
+    (drafts, meshes, regions)
+        .into_par_iter()
+        .map(|(draft, &mesh, region)| Some(blas::place(draft?, mesh?, region)))
+        .collect()
+}

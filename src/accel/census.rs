@@ -1,0 +1,69 @@
+//! Checks a scene's sizes and references, and finds out how often each mesh is placed.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::{BuildError, BuildOptions, MAX_INSTANCES, MAX_TRIANGLES};
+use crate::geometry::{Instance, Mesh};
+
+pub(super) struct Census {
+    /// By mesh: its only instance, or one of the two constants.
+    users: Vec<u32>,
+}
+
+const NONE: u32 = u32::MAX;
+const SEVERAL: u32 = u32::MAX - 1;
+
+impl Census {
+    pub fn take(
+        meshes: &[&Mesh],
+        instances: &[Instance],
+        options: &BuildOptions,
+    ) -> Result<Self, BuildError> {
+        options.check()?;
+        let triangles = meshes.iter().map(|mesh| mesh.triangles().len()).sum();
+        if triangles > MAX_TRIANGLES {
+            return Err(BuildError::TooManyTriangles(triangles));
+        }
+        if instances.len() > MAX_INSTANCES {
+            return Err(BuildError::TooManyInstances(instances.len()));
+        }
+        // An entry is written twice at most, so threads do not contend for it.
+        let users: Vec<_> = meshes.iter().map(|_| AtomicU32::new(NONE)).collect();
+        let stray = instances.par_iter().enumerate().with_min_len(16 * 1024).find_first(
+            |(index, instance)| {
+                let Some(user) = users.get(instance.mesh as usize) else { return true };
+                if user.load(Relaxed) != SEVERAL
+                    && user.compare_exchange(NONE, *index as u32, Relaxed, Relaxed).is_err()
+                {
+                    user.store(SEVERAL, Relaxed);
+                }
+                false
+            },
+        );
+        if let Some((instance, &Instance { mesh, .. })) = stray {
+            return Err(BuildError::NoSuchMesh { instance, mesh });
+        }
+        let users = users.into_iter().zip(meshes);
+        Ok(Self {
+            users: users
+                .map(
+                    |(user, mesh)| {
+                        if mesh.triangles().is_empty() { NONE } else { user.into_inner() }
+                    },
+                )
+                .collect(),
+        })
+    }
+
+    /// Whether a mesh has both triangles and instances.
+    pub fn is_used(&self, mesh: usize) -> bool {
+        self.users[mesh] != NONE
+    }
+
+    /// The instances that have their mesh to themselves.
+    pub fn sole_instances(&self) -> impl Iterator<Item = u32> {
+        self.users.iter().copied().filter(|&user| user < SEVERAL)
+    }
+}

@@ -1,0 +1,124 @@
+//! Meshes that are placed only once gain nothing from instancing. In one world-space BLAS they
+//! cost a ray no transform, and their triangles are sorted among each other where they overlap.
+
+use std::borrow::Cow;
+use std::hint::select_unpredictable;
+
+use glam::{Affine3, Vec3A};
+use rayon::prelude::*;
+
+use super::census::Census;
+use super::{BuildError, Hit};
+use crate::bvh::Tree;
+use crate::geometry::{Instance, MAX_COORDINATE, Mesh, MeshError};
+use crate::math::Aabb;
+
+/// Stands for the merged meshes wherever an instance's index goes.
+pub(super) const MERGED_INSTANCE: u32 = super::MAX_INSTANCES as u32;
+
+#[derive(Debug)]
+pub(super) struct Merged {
+    pub tree: Tree,
+    pub members: Members,
+}
+
+/// The instances that are merged, in ascending order.
+#[derive(Debug, Default)]
+pub(super) struct Members {
+    pub instances: Vec<u32>,
+    pub meshes: Vec<u32>,
+    /// Where each one's triangles start in the merged mesh.
+    first_triangles: Vec<u32>,
+}
+
+impl Members {
+    pub fn choose(meshes: &[&Mesh], instances: &[Instance], census: &Census) -> Self {
+        let mut chosen: Vec<u32> = census.sole_instances().collect();
+        chosen.sort_unstable();
+        let chosen: Vec<u32> = chosen
+            .into_par_iter()
+            .filter(|&index| is_mergeable(meshes, &instances[index as usize]))
+            .collect();
+        let member_meshes: Vec<u32> =
+            chosen.iter().map(|&index| instances[index as usize].mesh).collect();
+        let counts =
+            member_meshes.iter().map(|&mesh| meshes[mesh as usize].triangles().len() as u32);
+        let first_triangles =
+            counts.scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect();
+        Self { instances: chosen, meshes: member_meshes, first_triangles }
+    }
+
+    /// Whether each member still has its mesh, and may still be merged.
+    pub fn still_hold(&self, meshes: &[&Mesh], instances: &[Instance]) -> bool {
+        self.instances.par_iter().zip(&self.meshes).all(|(&index, &mesh)| {
+            let instance = &instances[index as usize];
+            instance.mesh == mesh && is_mergeable(meshes, instance)
+        })
+    }
+
+    /// The members as one mesh in world space.
+    pub fn mesh<'a>(
+        &self,
+        meshes: &[&'a Mesh],
+        instances: &[Instance],
+    ) -> Result<Cow<'a, Mesh>, BuildError> {
+        let members = || self.instances.iter().map(|&index| &instances[index as usize]);
+        let mesh_of = |instance: &Instance| meshes[instance.mesh as usize];
+        if let [only] = members().collect::<Vec<_>>()[..]
+            && only.world_from_object == Affine3::IDENTITY
+        {
+            return Ok(Cow::Borrowed(mesh_of(only)));
+        }
+        let mut positions =
+            Vec::with_capacity(members().map(|member| mesh_of(member).positions().len()).sum());
+        let mut triangles =
+            Vec::with_capacity(members().map(|member| mesh_of(member).triangles().len()).sum());
+        let mut first_vertices = Vec::new();
+        for member in members() {
+            let (mesh, first) = (
+                mesh_of(member),
+                u32::try_from(positions.len()).map_err(|_| BuildError::TooLarge)?,
+            );
+            first_vertices.push(first as usize);
+            positions.extend(
+                mesh.positions()
+                    .iter()
+                    .map(|&position| member.world_from_object.transform_point3(position)),
+            );
+            triangles.extend(
+                mesh.triangles()
+                    .iter()
+                    .map(|triangle| triangle.map(|vertex| vertex.wrapping_add(first))),
+            );
+        }
+        Mesh::new(positions, triangles).map(Cow::Owned).map_err(|error| match error {
+            MeshError::BadPosition { vertex, .. } => BuildError::BadTransform(
+                self.instances[first_vertices.partition_point(|&first| first <= vertex) - 1]
+                    as usize,
+            ),
+            MeshError::IndexOutOfRange { .. } => BuildError::TooLarge,
+        })
+    }
+
+    /// Turns a hit on the merged mesh into one on its member, and leaves any other as it is.
+    #[inline]
+    pub fn resolve(&self, hit: &mut Hit) {
+        let member = self.first_triangles.partition_point(|&first| first <= hit.triangle) - 1;
+        let is_merged = hit.instance == MERGED_INSTANCE;
+        hit.instance = select_unpredictable(is_merged, self.instances[member], hit.instance);
+        hit.triangle -= select_unpredictable(is_merged, self.first_triangles[member], 0);
+    }
+}
+
+/// A small mesh far from the origin keeps its shape only in its own space.
+fn is_mergeable(meshes: &[&Mesh], instance: &Instance) -> bool {
+    if instance.world_from_object == Affine3::IDENTITY {
+        return true;
+    }
+    let mesh = meshes[instance.mesh as usize];
+    let bounds =
+        Aabb::of_points(mesh.positions().iter().copied()).transformed(&instance.world_from_object);
+    let typical_edge = bounds.size().max_element() / (mesh.triangles().len() as f32).sqrt();
+    let limit = MAX_COORDINATE.min(typical_edge / (256.0 * f32::EPSILON));
+    !instance.is_singular() && bounds.reach().cmple(Vec3A::splat(limit)).all()
+}

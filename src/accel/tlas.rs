@@ -1,0 +1,235 @@
+//! The tree over the instances.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3, Mat3, Vec3, Vec3A};
+use rayon::prelude::*;
+
+use super::BuildError;
+use super::blas::Blas;
+use super::fit::{CHUNK, bound_runs};
+use super::merge::{MERGED_INSTANCE, Merged};
+use crate::bvh::{Draft, Leaf, Link, LinkKind, Reference, References, Region, Tree};
+use crate::geometry::{Instance, MAX_COORDINATE};
+use crate::math::Aabb;
+use crate::simd::blocks::prefetch;
+
+/// A TLAS primitive is a part of an instance. The part's index takes the low bits of its id.
+pub(super) const MAX_PARTS: usize = 64;
+
+#[derive(Debug)]
+pub(super) struct Tlas {
+    pub tree: Tree,
+    pub instance_count: usize,
+    /// The instances that are not in the tree, in ascending order: empty, singular or merged.
+    pub absent: Vec<u32>,
+}
+
+/// What it takes to carry a ray into a BLAS, in one cache line.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct InstanceLeaf {
+    /// The inverse of the transform's linear part. Subtracting `translation` first, rather than
+    /// folding it in, keeps a ray precise near an instance that is far from the origin.
+    pub object_from_world: Mat3,
+    pub translation: Vec3,
+    pub root: Link,
+    pub id: u32,
+    padding: [u32; 2],
+}
+
+impl InstanceLeaf {
+    #[inline]
+    fn new(id: u32, transform: &Affine3, root: Link) -> Self {
+        let object_from_world = transform.matrix3.as_dmat3().inverse().as_mat3();
+        Self { object_from_world, translation: transform.translation, root, id, padding: [0; 2] }
+    }
+
+    #[inline(always)]
+    pub fn instance(&self) -> u32 {
+        self.id / MAX_PARTS as u32
+    }
+
+    /// The three columns and the translation, each with a fourth lane that means nothing.
+    #[inline(always)]
+    pub fn column(&self, index: usize) -> &[f32; 4] {
+        bytemuck::cast_ref::<_, [f32; 16]>(self)[3 * index..]
+            .first_chunk()
+            .expect("there are four columns")
+    }
+
+    /// The instance's transform, within rounding.
+    pub fn world_from_object(&self) -> Affine3 {
+        Affine3::from_mat3_translation(
+            self.object_from_world.as_dmat3().inverse().as_mat3(),
+            self.translation,
+        )
+    }
+}
+
+impl Leaf for InstanceLeaf {
+    const KIND: LinkKind = LinkKind::Instance;
+    const NODE_KIND: LinkKind = LinkKind::TlasNode;
+
+    fn primitives(&self) -> &[u32] {
+        std::slice::from_ref(&self.id)
+    }
+}
+
+/// What the TLAS indexes.
+#[derive(Clone, Copy)]
+pub(super) struct Contents<'a> {
+    pub blases: &'a [Option<Blas>],
+    pub merged: Option<&'a Merged>,
+    pub instances: &'a [Instance],
+}
+
+impl Contents<'_> {
+    /// A reference for each whole instance and for each part of an opened one, and the absent instances.
+    pub fn references(&self, room: usize) -> Result<(References, Vec<u32>), BuildError> {
+        let mut references = References::with_room(self.instances.len(), room + 1);
+        let chunks =
+            references.par_chunks_mut(CHUNK).zip(self.instances.par_chunks(CHUNK)).enumerate();
+        let outcomes: Vec<_> = chunks
+            .map(|(chunk, (references, instances))| {
+                self.bound(chunk * CHUNK, instances, references)
+            })
+            .collect();
+        let (mut absent, mut opened) = (Vec::new(), Vec::new());
+        for outcome in outcomes {
+            let outcome = outcome?;
+            absent.extend(outcome.absent);
+            opened.push(outcome.further_parts);
+        }
+        absent.iter().rev().for_each(|&instance| references.swap_remove(instance as usize));
+        references.extend(opened.into_iter().flatten());
+        references.extend(
+            self.merged.map(|merged| {
+                Reference::new(id(MERGED_INSTANCE as usize, 0), merged.tree.bounds())
+            }),
+        );
+        Ok((references, absent))
+    }
+
+    /// Writes one reference for each of `instances`, whose indices start at `first`.
+    fn bound(
+        &self,
+        first: usize,
+        instances: &[Instance],
+        references: &mut [Reference],
+    ) -> Result<Outcome, BuildError> {
+        let mut outcome = Outcome::default();
+        let (mut next, mut stray) = (0, None);
+        let whole = |mesh: usize| self.blases[mesh].as_ref().map(|blas| &blas.parts[0].fit);
+        bound_runs(instances, whole, |index, bounds| {
+            let instance = &instances[index];
+            if !is_in_range(bounds) {
+                stray.get_or_insert(first + index);
+            } else if !instance.is_singular() {
+                outcome.absent.extend((first + next..first + index).map(|skipped| skipped as u32));
+                next = index + 1;
+                let mut parts = (1..self.blas(instance).parts.len()).map(|part| {
+                    Reference::new(id(first + index, part), self.bounds(id(first + index, part)))
+                });
+                references[index] =
+                    parts.next().unwrap_or(Reference::new(id(first + index, 0), bounds));
+                outcome.further_parts.extend(parts);
+            }
+        });
+        outcome
+            .absent
+            .extend((first + next..first + instances.len()).map(|skipped| skipped as u32));
+        stray.map_or(Ok(outcome), |instance| Err(BuildError::BadTransform(instance)))
+    }
+
+    #[inline]
+    fn blas(&self, instance: &Instance) -> &Blas {
+        self.blases[instance.mesh as usize].as_ref().expect("an instance without a BLAS is absent")
+    }
+
+    /// The world box of a primitive.
+    #[inline]
+    pub fn bounds(&self, id: u32) -> Aabb {
+        let (instance, part) = split(id);
+        let Some(instance) = self.instances.get(instance) else {
+            return self.merged_tree().bounds();
+        };
+        let bounds = self.blas(instance).parts[part].fit.bounds(&instance.world_from_object);
+        with_seams(id, bounds)
+    }
+
+    #[inline]
+    pub fn leaf(&self, id: u32) -> InstanceLeaf {
+        let (instance, part) = split(id);
+        match self.instances.get(instance) {
+            Some(instance) => InstanceLeaf::new(
+                id,
+                &instance.world_from_object,
+                self.blas(instance).parts[part].root,
+            ),
+            None => InstanceLeaf::new(id, &Affine3::IDENTITY, self.merged_tree().root()),
+        }
+    }
+
+    /// Whether the instance behind a leaf still has the same mesh, and can still be hit.
+    #[inline]
+    pub fn still_holds(&self, leaf: &InstanceLeaf) -> bool {
+        let (instance, part) = split(leaf.id);
+        self.instances.get(instance).is_none_or(|instance| {
+            let part =
+                self.blases[instance.mesh as usize].as_ref().and_then(|blas| blas.parts.get(part));
+            part.is_some_and(|part| part.root == leaf.root) && !instance.is_singular()
+        })
+    }
+
+    fn merged_tree(&self) -> &Tree {
+        &self.merged.expect("only merged meshes have no instance").tree
+    }
+
+    pub fn place(&self, draft: Draft, region: Region) -> Tree {
+        Tree::place(draft, region, |leaves: &mut [InstanceLeaf], ids| {
+            for (index, leaf) in leaves.iter_mut().enumerate() {
+                // The tree's order is a random walk through the instances.
+                if let Some(&ahead) = ids.get(index + 16) {
+                    let instance = self.instances.as_ptr().wrapping_add(split(ahead).0);
+                    prefetch(instance);
+                    prefetch(instance.wrapping_add(1).wrapping_byte_sub(1));
+                }
+                *leaf = self.leaf(ids[index]);
+            }
+        })
+    }
+}
+
+#[derive(Default)]
+struct Outcome {
+    absent: Vec<u32>,
+    further_parts: Vec<Reference>,
+}
+
+/// Parts meet at seams, where a ray's rounding into object space must not find a crack.
+#[inline]
+pub(super) fn with_seams(id: u32, bounds: Aabb) -> Aabb {
+    if split(id).1 == 0 {
+        bounds
+    } else {
+        bounds.expanded(Vec3A::splat(1e-3 * bounds.size().max_element()))
+    }
+}
+
+/// False for NaN too.
+#[inline]
+pub(super) fn is_in_range(bounds: Aabb) -> bool {
+    let limit = Vec3A::splat(MAX_COORDINATE);
+    (bounds.min.abs().cmple(limit) & bounds.max.abs().cmple(limit)).all()
+}
+
+#[inline]
+fn id(instance: usize, part: usize) -> u32 {
+    (instance * MAX_PARTS + part) as u32
+}
+
+/// The instance and the part of a primitive.
+#[inline]
+pub(super) fn split(id: u32) -> (usize, usize) {
+    (id as usize / MAX_PARTS, id as usize % MAX_PARTS)
+}
