@@ -1,20 +1,22 @@
 //! The files that a render writes.
 
+use std::env;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use apexray::output::{
-    BitDepth, Exr, ExrCompression, ExrOptions, OutputFile, Png, PngOptions, WriteError,
+    BitDepth, Denoiser, Exr, ExrCompression, ExrOptions, OutputFile, Png, PngOptions, WriteError,
     automatic_exposure,
 };
 use apexray::render::{Film, Pass};
 use apexray::scene::{SceneSettings, ToneMap};
 use clap::Args;
-use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
-use strum::VariantNames;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+
+use super::parse::one_of;
 
 /// Where the picture goes, and in what form.
 #[derive(Args, Clone, Debug)]
@@ -24,6 +26,12 @@ pub struct OutputArgs {
     #[arg(short, long = "output", value_name = "FILE", required = true)]
     #[arg(value_parser = PathBufValueParser::new().try_map(Target::new))]
     outputs: Vec<Target>,
+
+    /// Remove noise with Intel Open Image Denoise; an EXR keeps the noisy picture too
+    ///
+    /// The library is looked for where the system keeps them, or at $APEXRAY_OIDN.
+    #[arg(long)]
+    denoise: bool,
 
     /// Stops by which to brighten a PNG, or "auto" [default: the scene's, or auto]
     #[arg(long, value_name = "STOPS", allow_negative_numbers = true)]
@@ -57,6 +65,7 @@ pub struct Outputs {
     pngs: Vec<(OutputFile, Option<Pass>)>,
     exr: ExrOptions,
     png: PngOptions,
+    denoiser: Option<Denoiser>,
 }
 
 impl OutputArgs {
@@ -81,33 +90,60 @@ impl OutputArgs {
             dither: !self.no_dither,
         };
         let exr = ExrOptions { compression: self.compression, half: self.half };
-        Ok(Outputs { exrs, pngs, exr, png })
+        let denoiser = self.denoise.then(load_denoiser).transpose()?;
+        Ok(Outputs { exrs, pngs, exr, png, denoiser })
     }
 }
 
 impl Outputs {
-    /// Writes every file that it can, and then reports the first that failed.
-    pub fn write(&self, film: &Film) -> Result<()> {
-        let exrs = self.exrs.iter().map(|file| Exr::new(film, &self.exr).write(file));
-        let pngs = self.pngs.iter().map(|(file, pass)| self.write_png(film, *pass, file));
-        Ok(exrs.chain(pngs).fold(Ok(()), Result::and)?)
+    /// The passes that the film needs besides those that the user asked for.
+    pub fn guides(&self) -> &'static [Pass] {
+        if self.denoiser.is_some() { &Denoiser::GUIDES } else { &[] }
     }
 
-    fn write_png(
-        &self,
-        film: &Film,
-        pass: Option<Pass>,
-        file: &OutputFile,
-    ) -> Result<(), WriteError> {
-        if let Some(pass) = pass {
-            return Png::of_pass(film, pass, self.png.depth).map_or(Ok(()), |png| png.write(file));
-        }
+    /// Writes every file that it can, noisy if denoising fails, and then reports the first failure.
+    pub fn write(&self, film: &Film) -> Result<()> {
+        let attempt = self.denoiser.as_ref().map(|denoiser| denoiser.denoise(film));
+        let denoised = attempt.as_ref().and_then(|attempt| attempt.as_ref().ok());
+        let exrs = self.exrs.iter().map(|file| {
+            let mut exr = Exr::new(film, &self.exr);
+            if let Some(denoised) = denoised {
+                exr.set_denoised(denoised);
+            }
+            exr.write(file)
+        });
+        let pngs = self.pngs.iter().filter_map(|(file, pass)| {
+            let png = match *pass {
+                Some(pass) => Png::of_pass(film, pass, self.png.depth)?,
+                None => self.develop(denoised.unwrap_or(film)),
+            };
+            Some(png.write(file))
+        });
+        let outcomes: Vec<_> = exrs.chain(pngs).collect();
+        outcomes.into_iter().collect::<Result<(), WriteError>>()?;
+        attempt.transpose().context("the picture was written with its noise")?;
+        Ok(())
+    }
+
+    fn develop(&self, film: &Film) -> Png {
         let stops = self.png.exposure.unwrap_or_else(|| automatic_exposure(film));
         if self.png.exposure.is_none() && stops != 0.0 && io::stderr().is_terminal() {
             eprintln!("exposed automatically, as by --exposure {stops:.2}");
         }
-        Png::new(film, &PngOptions { exposure: Some(stops), ..self.png }).write(file)
+        Png::new(film, &PngOptions { exposure: Some(stops), ..self.png })
     }
+}
+
+fn load_denoiser() -> Result<Denoiser> {
+    let library = env::var_os("APEXRAY_OIDN").unwrap_or_else(|| Denoiser::LIBRARY.into());
+    Denoiser::load(library).with_context(|| {
+        format!(
+            "--denoise needs Intel Open Image Denoise 2. Install it from openimagedenoise.org or \
+             with `conda install -c conda-forge openimagedenoise`, and set APEXRAY_OIDN to the \
+             path of {}",
+            Denoiser::LIBRARY
+        )
+    })
 }
 
 /// A path whose extension names a format.
@@ -148,11 +184,4 @@ fn pass_path(picture: &Path, pass: Pass) -> PathBuf {
     let mut extension = OsString::from(format!("{pass}."));
     extension.extend(picture.extension());
     picture.with_extension(extension)
-}
-
-fn one_of<T>() -> impl TypedValueParser<Value = T>
-where
-    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }

@@ -93,6 +93,18 @@ impl<'a> Exr<'a> {
         self.insert(names, values.into(), false);
     }
 
+    /// Makes a denoised film the picture, and keeps the colour so far as `noisy.R`, `G` and `B`.
+    pub fn set_denoised(&mut self, denoised: &'a Film) {
+        let half = self.channels.iter().any(|channel| channel.name == "R" && channel.half);
+        self.channels.retain(|channel| channel.name != "A");
+        for channel in &mut self.channels {
+            if matches!(channel.name.as_str(), "R" | "G" | "B") {
+                channel.name.insert_str(0, "noisy.");
+            }
+        }
+        self.insert(&["R", "G", "B", "A"], denoised.rgba().as_flattened().into(), half);
+    }
+
     /// Adds a text attribute, as UTF-8.
     pub fn add_attribute(&mut self, name: impl Into<String>, text: impl Into<String>) {
         self.attributes.push((name.into(), text.into()));

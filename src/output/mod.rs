@@ -1,5 +1,6 @@
 //! Pictures and pages, written atomically.
 
+mod denoise;
 mod exposure;
 mod exr;
 mod file;
@@ -7,6 +8,7 @@ mod pass_view;
 mod png;
 mod tone;
 
+pub use denoise::{DenoiseError, Denoiser};
 pub use exposure::automatic_exposure;
 pub use exr::{Exr, ExrCompression, ExrOptions};
 pub use file::{OutputFile, WriteError};

@@ -22,9 +22,19 @@ pub(super) fn display<S: Simd>(tone_map: ToneMap, color: Vector<S>) -> Vector<S>
     encoded.max(0.0).min(1.0)
 }
 
+/// The power segment is a least-squares fit in the fourth root, good to a third of a 16-bit step.
 #[inline(always)]
 fn encode_srgb<S: Simd>(linear: Float<S>) -> Float<S> {
-    linear.le(0.003_130_8).select(linear * 12.92, linear.powf(1.0 / 2.4).mul_add(1.055, -0.055))
+    let fit = [
+        -0.059_846_43,
+        0.143_087_22,
+        1.349_886_2,
+        -0.815_374_85,
+        0.609_678_75,
+        -0.287_562_52,
+        0.060_131_732,
+    ];
+    linear.le(0.003_130_8).select(linear * 12.92, linear.min(1.0).sqrt().sqrt().polynomial(fit))
 }
 
 /// Khronos PBR Neutral: takes off what a dielectric's highlight adds, leaves the rest as it is up

@@ -7,7 +7,7 @@ use fearless_simd_macros::simd;
 use glam::{Vec2, Vec3};
 
 use super::{Image, Texels, Texture, TextureFilter, UvSets, Wrap};
-use crate::simd::wide::{Float, Int, Vector, lanes};
+use crate::simd::wide::{Blend, Float, Int, Vector, lanes};
 
 /// How a material's slot reads the colour channels of an integer image.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,20 +52,15 @@ impl Texture {
         let (top, bottom) = (top * image.width, bottom * image.width);
         if self.filter == TextureFilter::Nearest {
             let nearest = down.lt(0.5).select(top, bottom) + across.lt(0.5).select(left, right);
-            return fetch(image, nearest, encoding);
+            return fetch(image, [(nearest, Float::splat(simd, 1.0))], encoding);
         }
-        let mut sum = Texel { rgb: Vector::grey(zero), alpha: zero };
-        for (index, weight) in [
+        let corners = [
             (top + left, (1.0 - down) * (1.0 - across)),
-            (top + right, (1.0 - down) * across),
             (bottom + left, down * (1.0 - across)),
+            (top + right, (1.0 - down) * across),
             (bottom + right, down * across),
-        ] {
-            let texel = fetch(image, index, encoding);
-            sum.rgb = texel.rgb.mul_add(weight, sum.rgb);
-            sum.alpha = texel.alpha.mul_add(weight, sum.alpha);
-        }
-        sum
+        ];
+        fetch(image, corners, encoding)
     }
 
     /// The alpha at one point. Traversal asks about one candidate hit at a time.
@@ -137,46 +132,67 @@ fn neighbours<S: Simd>(coordinate: Float<S>, count: u32, wrap: Wrap) -> ([Int<S>
     )
 }
 
-/// The texel with each lane's index.
+/// The sum of the texels with these indices, each times its weight.
 #[inline(always)]
-fn fetch<S: Simd>(image: &Image, index: Int<S>, encoding: Encoding) -> Texel<S> {
-    let mut texel = match &image.texels {
-        Texels::U8(bytes) if bytes.len() >= 4 && bytes.len() <= u32::MAX as usize => {
-            fetch_bytes(image, bytes, index)
-        }
-        _ => fetch_values(index.simd(), image, index),
+fn fetch<S: Simd, const N: usize>(
+    image: &Image,
+    texels: [(Int<S>, Float<S>); N],
+    encoding: Encoding,
+) -> Texel<S> {
+    let simd = texels[0].0.simd();
+    let bytes = match &image.texels {
+        Texels::U8(bytes) if (4..=u32::MAX as usize).contains(&bytes.len()) => Some(bytes),
+        _ => None,
     };
-    if encoding == Encoding::Srgb && !matches!(image.texels, Texels::F32(_)) {
-        let Vector { x, y, z } = texel.rgb;
-        texel.rgb = Vector::new(decode_srgb(x), decode_srgb(y), decode_srgb(z));
+    // All of the loads come first, so that their cache misses overlap.
+    let mut words = [Int::splat(simd, 0); N];
+    if let Some(bytes) = bytes {
+        for (word, (index, _)) in words.iter_mut().zip(&texels) {
+            *word = load_words(bytes, *index * u32::from(image.channels));
+        }
     }
-    texel
+    let mut sum = Texel { rgb: Vector::zero(simd), alpha: Float::zero(simd) };
+    for (&word, &(index, weight)) in words.iter().zip(&texels) {
+        let Texel { mut rgb, alpha } = match bytes {
+            Some(_) => unpack(image, word),
+            None => fetch_values(simd, image, index),
+        };
+        if encoding == Encoding::Srgb && !matches!(image.texels, Texels::F32(_)) {
+            rgb = Vector::new(decode_srgb(rgb.x), decode_srgb(rgb.y), decode_srgb(rgb.z));
+        }
+        sum = Texel { rgb: rgb.mul_add(weight, sum.rgb), alpha: alpha.mul_add(weight, sum.alpha) };
+    }
+    sum
 }
 
-/// One load of four bytes a lane, whatever the number of channels.
+/// Up to four bytes from each offset: one load a lane, whatever the number of channels.
 #[inline(always)]
-fn fetch_bytes<S: Simd>(image: &Image, bytes: &[u8], index: Int<S>) -> Texel<S> {
-    #[inline(always)]
-    fn channel<S: Simd>(word: Int<S>, channel: usize) -> Float<S> {
-        ((word >> (8 * channel as u32)) & 0xff).to_float() * (1.0 / 255.0)
-    }
-    let offset = index * u32::from(image.channels);
+fn load_words<S: Simd>(bytes: &[u8], offset: Int<S>) -> Int<S> {
     // At the end of the image, the load starts early and is shifted.
     let start = offset.min(bytes.len() as u32 - 4);
-    let word = Int::from_fn(
-        index.simd(),
+    let words = Int::from_fn(
+        offset.simd(),
         #[inline(always)]
         |lane| {
             let start = start.lane(lane) as usize;
             u32::from_le_bytes(bytes[start..start + 4].try_into().expect("four bytes"))
         },
-    ) >> ((offset - start) << 3);
+    );
+    words >> ((offset - start) << 3)
+}
+
+#[inline(always)]
+fn unpack<S: Simd>(image: &Image, word: Int<S>) -> Texel<S> {
+    #[inline(always)]
+    fn channel<S: Simd>(word: Int<S>, channel: usize) -> Float<S> {
+        ((word >> (8 * channel as u32)) & 0xff).to_float() * (1.0 / 255.0)
+    }
     let [red, green, blue] = image.color_channels();
     Texel {
         rgb: Vector::new(channel(word, red), channel(word, green), channel(word, blue)),
         alpha: match image.alpha_channel() {
             Some(alpha) => channel(word, alpha),
-            None => Float::splat(index.simd(), 1.0),
+            None => Float::splat(word.simd(), 1.0),
         },
     }
 }
@@ -219,9 +235,10 @@ pub(super) fn mean_color<S: Simd>(simd: S, image: &Image) -> Vec3 {
         let [u, v] = lattice(Int::iota(simd) + first, COUNT);
         let column = (u * image.width as f32).to_int().min(image.width - 1);
         let row = (v * image.height as f32).to_int().min(image.height - 1);
-        sum += fetch(image, row * image.width + column, Encoding::Srgb).rgb;
+        let texel = (row * image.width + column, Float::splat(simd, 1.0 / COUNT as f32));
+        sum += fetch(image, [texel], Encoding::Srgb).rgb;
     }
-    Vec3::new(sum.x.sum(), sum.y.sum(), sum.z.sum()) / COUNT as f32
+    Vec3::new(sum.x.sum(), sum.y.sum(), sum.z.sum())
 }
 
 /// Points of a golden-ratio lattice of `count`, which covers the unit square evenly.
