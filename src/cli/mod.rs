@@ -1,6 +1,7 @@
 //! One file for each subcommand, and the flags that they share.
 
 mod build_args;
+mod camera_args;
 mod common;
 mod info;
 mod load_args;
@@ -8,6 +9,9 @@ mod npy;
 mod output_args;
 mod parse;
 mod profile;
+mod progress;
+mod render;
+mod render_args;
 mod report;
 mod trace;
 
@@ -43,6 +47,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Render(Box<render::RenderArgs>),
     Trace(trace::TraceArgs),
     Info(info::InfoArgs),
 }
@@ -71,6 +76,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         .thread_name(|index| format!("worker {index}"))
         .build_global()?;
     let code = match cli.command {
+        Command::Render(args) => args.run(),
         Command::Trace(args) => args.run().map(|()| ExitCode::SUCCESS),
         Command::Info(args) => args.run().map(|()| ExitCode::SUCCESS),
     }?;

@@ -1,6 +1,9 @@
 //! The picture as it accumulates.
 
-use strum::{Display, EnumString, VariantArray, VariantNames};
+use glam::{Vec3, Vec4};
+use strum::{Display, EnumCount, EnumString, VariantArray, VariantNames};
+
+use super::{PixelStatistics, RenderSettings, Window};
 
 /// An extra picture that describes what the camera sees.
 #[derive(
@@ -12,6 +15,7 @@ use strum::{Display, EnumString, VariantArray, VariantNames};
     PartialOrd,
     Ord,
     Display,
+    EnumCount,
     EnumString,
     VariantArray,
     VariantNames,
@@ -49,33 +53,83 @@ impl Pass {
     }
 }
 
+/// The mean of some samples of one pixel.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Estimate {
+    pub count: u32,
+    pub rgba: Vec4,
+    /// The sum of the squared differences from the mean.
+    pub scatter: Vec3,
+    pub albedo: Vec3,
+    pub normal: Vec3,
+}
+
 /// The mean of each pixel's samples. Rows run from the top, and cover the crop window only.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Film {
-    size: [u32; 2],
+    frame_size: [u32; 2],
+    window: Window,
     rgba: Vec<[f32; 4]>,
+    pub(super) counts: Vec<u32>,
+    passes: Vec<Pass>,
+    /// By pass; empty where it is not kept. That of the variance holds the scatter.
+    pub(super) planes: [Vec<f32>; Pass::COUNT],
+    pub(super) instance_names: Vec<(u32, String)>,
+    pub(super) material_names: Vec<(u32, String)>,
+    pub(super) statistics: Vec<PixelStatistics>,
 }
 
 impl Film {
+    /// A film with no samples yet.
+    pub(super) fn new(settings: &RenderSettings) -> Self {
+        let pixels = settings.window().pixel_count();
+        let mut passes = settings.passes.clone();
+        passes.sort();
+        passes.dedup();
+        let mut planes: [Vec<f32>; _] = Default::default();
+        let for_noise = settings.noise.map(|_| Pass::Variance);
+        for pass in
+            passes.iter().copied().chain(for_noise).filter(|&pass| pass != Pass::SampleCount)
+        {
+            planes[pass as usize] = vec![0.0; pixels * pass.channel_count()];
+        }
+        Self {
+            frame_size: settings.size,
+            window: settings.window(),
+            rgba: vec![[0.0; 4]; pixels],
+            counts: vec![0; pixels],
+            passes,
+            planes,
+            instance_names: Vec::new(),
+            material_names: Vec::new(),
+            statistics: vec![
+                PixelStatistics::default();
+                if settings.statistics { pixels } else { 0 }
+            ],
+        }
+    }
+
     /// A finished picture with no passes.
     pub fn from_rgba(size: [u32; 2], rgba: &[[f32; 4]]) -> Self {
-        assert_eq!(rgba.len(), size[0] as usize * size[1] as usize);
-        Self { size, rgba: rgba.to_vec() }
+        let mut film = Self::new(&RenderSettings { size, ..RenderSettings::default() });
+        film.rgba.copy_from_slice(rgba);
+        film.counts.fill(1);
+        film
     }
 
     /// The width and height of the crop window.
     pub fn size(&self) -> [u32; 2] {
-        self.size
+        self.window.size
     }
 
     /// The width and height of the whole frame.
     pub fn frame_size(&self) -> [u32; 2] {
-        self.size
+        self.frame_size
     }
 
     /// The crop window's top left corner in the frame.
     pub fn origin(&self) -> [u32; 2] {
-        [0, 0]
+        self.window.origin
     }
 
     /// Linear radiance, premultiplied by alpha.
@@ -83,23 +137,76 @@ impl Film {
         &self.rgba
     }
 
+    /// How many samples each pixel has.
+    pub fn sample_counts(&self) -> &[u32] {
+        &self.counts
+    }
+
     /// The passes that were asked for.
     pub fn passes(&self) -> &[Pass] {
-        &[]
+        &self.passes
     }
 
     /// The interleaved values of a pass, if the film has it.
-    pub fn pass(&self, _pass: Pass) -> Option<Vec<f32>> {
-        None
+    pub fn pass(&self, pass: Pass) -> Option<Vec<f32>> {
+        self.passes.contains(&pass).then(|| match pass {
+            Pass::SampleCount => self.counts.iter().map(|&count| count as f32).collect(),
+            Pass::Variance => {
+                (0..self.counts.len()).flat_map(|pixel| self.variance(pixel).to_array()).collect()
+            }
+            _ => self.planes[pass as usize].clone(),
+        })
     }
 
     /// For an id pass, the first id of each range that shares a name.
-    pub fn names(&self, _pass: Pass) -> &[(u32, String)] {
-        &[]
+    pub fn names(&self, pass: Pass) -> &[(u32, String)] {
+        match pass {
+            Pass::InstanceId => &self.instance_names,
+            Pass::MaterialId => &self.material_names,
+            _ => &[],
+        }
+    }
+
+    /// The tracer's work in each pixel, if [`RenderSettings::statistics`] asked for it.
+    pub fn statistics(&self) -> Option<&[PixelStatistics]> {
+        (!self.statistics.is_empty()).then_some(&self.statistics)
     }
 
     /// Text to store beside the pixels.
     pub fn attributes(&self) -> Vec<(String, String)> {
         Vec::new()
+    }
+
+    /// The index of a pixel of the frame.
+    pub(super) fn index(&self, [x, y]: [u32; 2]) -> usize {
+        let Window { origin, size } = self.window;
+        (y - origin[1]) as usize * size[0] as usize + (x - origin[0]) as usize
+    }
+
+    /// The variance of a pixel's mean; zero until it has two samples.
+    pub(super) fn variance(&self, pixel: usize) -> Vec3 {
+        let count = self.counts[pixel] as f32;
+        let scatter = Vec3::from_slice(&self.planes[Pass::Variance as usize][3 * pixel..]);
+        scatter / (count * (count - 1.0)).max(1.0)
+    }
+
+    /// Merges further samples into a pixel (Chan et al. 1979).
+    pub(super) fn add(&mut self, pixel: usize, new: &Estimate) {
+        let earlier = self.counts[pixel] as f32;
+        self.counts[pixel] += new.count;
+        let share = new.count as f32 / self.counts[pixel].max(1) as f32;
+        let mean = Vec4::from(self.rgba[pixel]);
+        let change = new.rgba - mean;
+        self.rgba[pixel] = (mean + change * share).into();
+
+        let mut update = |pass: Pass, update: &dyn Fn(Vec3) -> Vec3| {
+            if let Some(values) = self.planes[pass as usize].as_chunks_mut().0.get_mut(pixel) {
+                *values = update(Vec3::from(*values)).into();
+            }
+        };
+        let between = (change * change * (earlier * share)).truncate();
+        update(Pass::Variance, &|scatter| (scatter + new.scatter + between).min(Vec3::MAX));
+        update(Pass::Albedo, &|albedo| albedo.lerp(new.albedo, share));
+        update(Pass::Normal, &|normal| normal.lerp(new.normal, share));
     }
 }

@@ -1,5 +1,48 @@
 //! The path tracer: a wavefront of paths for each tile.
+//!
+//! A [`World`] is a scene made ready for rays. [`render`] fills a [`Film`] from it, on rayon's
+//! threads, and gives the same bits for any number of them.
+//!
+//! ```
+//! use apexray::glam::Vec3;
+//! use apexray::render::{RenderSettings, World, render};
+//! use apexray::scene::{EnvironmentSource, Scene};
+//!
+//! let grey = EnvironmentSource::Constant(Vec3::splat(0.5));
+//! let scene = Scene { environment: Some(grey.into()), ..Scene::default() };
+//! let world = World::build(&scene, &Default::default())?;
+//! let settings = RenderSettings { size: [32, 32], samples: 0..4, ..RenderSettings::default() };
+//! let rendering = render(&world, &world.default_camera(1.0), &settings)?;
+//! assert_eq!(rendering.film.rgba()[0], [0.5, 0.5, 0.5, 1.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod assignment;
+mod centres;
+mod escape;
+mod facet;
 mod film;
+mod filter;
+mod grouping;
+mod lens;
+mod lights;
+mod path;
+mod queue;
+mod renderer;
+mod samples;
+mod schedule;
+mod settings;
+mod shade;
+mod statistics;
+mod surfaces;
+mod viewpoint;
+mod wavefront;
+mod world;
 
 pub use film::{Film, Pass};
+pub use lens::Lens;
+pub use renderer::{Observer, Outcome, Progress, Rendering, render, render_with};
+pub use settings::{MAX_PIXELS, RenderError, RenderSettings, Strategy, Window};
+pub use statistics::{PixelStatistics, RayKind, Stage, Totals};
+pub use viewpoint::{Orbit, UnknownCamera, find_camera, look_at, scene_bounds};
+pub use world::World;

@@ -1,0 +1,233 @@
+//! The environment map: its radiance, and sampling that knows the receiver's normal.
+//!
+//! Bilinear interpolation makes the map a sum of tents, one for each texel. Each tent is treated as
+//! a light of its own, with its own MIS weight, so a sun of one texel is sampled exactly. Only what
+//! stands out above the map's mean is sampled at all; the BSDF finds the rest better (Karlík et
+//! al. 2019).
+
+use std::borrow::Cow;
+use std::f32::consts::{PI, TAU};
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+use glam::{Vec2, Vec3};
+use rayon::prelude::*;
+
+use super::regions::{Region, divide};
+use super::{LightSample, Receiver, brightness, mis_weight};
+use crate::sampling::Discrete;
+use crate::scene::{Environment, EnvironmentSource};
+use crate::shading::{self, Image, Sky, Texels};
+use crate::simd::wide::{Float, Int, Vector};
+
+/// Normals are binned on an octahedral grid with this many cells along a side.
+const NORMAL_GRID: u32 = 8;
+/// No normal is further than this from the centre of its bin, in radians.
+const NORMAL_SPREAD: f32 = 0.45;
+
+pub(crate) struct EnvironmentLight<'a> {
+    texels: Cow<'a, [[f32; 3]]>,
+    size: [u32; 2],
+    strength: f32,
+    /// The rotation about +Y, in turns.
+    turns: f32,
+    /// Texels are sampled for their brightness above this...
+    floor: f32,
+    /// ...which this turns into a density by solid angle.
+    density_scale: f32,
+    /// The corner and size of each region, in texels.
+    regions: Vec<[f32; 4]>,
+    /// A distribution over the regions for each bin of normals, and a last one for no normal.
+    choice: Option<Discrete>,
+}
+
+impl<'a> EnvironmentLight<'a> {
+    /// Nothing, if it is black.
+    pub(super) fn new(environment: &'a Environment) -> Option<Self> {
+        let owned = |image: Image| (Cow::Owned(rgb(&image).to_vec()), [image.width, image.height]);
+        let (texels, size) = match &environment.source {
+            EnvironmentSource::Constant(color) => (Cow::Owned(vec![color.to_array()]), [1, 1]),
+            EnvironmentSource::Map(map) => (Cow::Borrowed(rgb(map)), [map.width, map.height]),
+            EnvironmentSource::Studio => owned(shading::studio()),
+            &EnvironmentSource::Sky { to_sun, turbidity } => {
+                owned(Sky::new(to_sun, turbidity).map())
+            }
+        };
+        let [width, height] = size.map(|side| side as f32);
+        // The solid angle of a texel in each row.
+        let row_angles: Vec<_> = (0..size[1])
+            .map(|y| ((y as f32 + 0.5) / height * PI).sin() * (PI / height / 2.0).sin())
+            .map(|band| band * 2.0 * TAU / width)
+            .collect();
+        let row_sum = |row: &[[f32; 3]]| row.iter().map(|&rgb| brightness(rgb.into())).sum::<f32>();
+        let rows: Vec<_> = texels.par_chunks(size[0] as usize).map(row_sum).collect();
+        let mean =
+            rows.iter().zip(&row_angles).map(|(sum, angle)| sum * angle).sum::<f32>() / (4.0 * PI);
+        if mean * environment.strength <= 0.0 {
+            return None;
+        }
+
+        // A little above the mean, so that rounding leaves nothing to sample in an even map.
+        let floor = mean * 1.001;
+        let regions = divide(size, Discrete::MAX_ITEMS, |x, y| {
+            let texel = texels[y as usize * size[0] as usize + x as usize];
+            (brightness(texel.into()) - floor).max(0.0) * row_angles[y as usize]
+        });
+        let total: f64 = regions.iter().map(|region| region.sum).sum();
+        let turns = (environment.rotation / TAU).rem_euclid(1.0);
+        Some(Self {
+            texels,
+            size,
+            strength: environment.strength,
+            turns,
+            floor,
+            density_scale: if regions.is_empty() { 0.0 } else { total.recip() as f32 },
+            choice: (!regions.is_empty()).then(|| choice_by_normal(&regions, size, turns, total)),
+            regions: regions
+                .iter()
+                .map(|Region { corner: [x, y], size: [w, h], .. }| [x, y, w, h].map(|&n| n as f32))
+                .collect(),
+        })
+    }
+
+    /// Whether any of it is bright enough to be sampled.
+    pub fn is_sampled(&self) -> bool {
+        self.choice.is_some()
+    }
+
+    /// The radiance from a unit vector, weighted for a ray that was sampled with density `pdf`.
+    #[simd]
+    pub fn radiance<S: Simd>(&self, simd: S, direction: &Vector<S>, pdf: Float<S>) -> Vector<S> {
+        if let [color] = self.texels[..] {
+            return Vector::splat(simd, Vec3::from(color) * self.strength);
+        }
+        let [width, height] = self.size;
+        let u = direction.z.atan2(direction.x).mul_add(1.0 / TAU, 0.5 + self.turns);
+        let across = direction.x.mul_add(direction.x, direction.z.square()).sqrt();
+        let v = across.atan2(direction.y) * (1.0 / PI);
+        // One more than the texel at the left and above, so that neither is negative.
+        let x = (u - u.floor()).mul_add(width as f32, 0.5);
+        let y = v.mul_add(height as f32, 0.5);
+        let (right, below) = (x.to_int().min(width), y.to_int().min(height));
+        let (x_share, y_share) = (x - right.to_float(), y - below.to_float());
+        let left = right.eq(0).select(right + width, right) - 1;
+        let right = right.ne(width).keep(right);
+        let (above, below) = ((below.max(1) - 1) * width, below.min(height - 1) * width);
+
+        let mut sum = Vector::splat(simd, Vec3::ZERO);
+        for (texel, share) in [
+            (above + left, (1.0 - x_share) * (1.0 - y_share)),
+            (above + right, x_share * (1.0 - y_share)),
+            (below + left, (1.0 - x_share) * y_share),
+            (below + right, x_share * y_share),
+        ] {
+            let color = Vector::from(Float::gather_row(&self.texels, texel));
+            sum = color.mul_add(share * mis_weight(pdf, self.density(color)), sum);
+        }
+        sum * self.strength
+    }
+
+    /// The density that MIS assumes for a texel. It ignores the normal, so that a ray which escapes
+    /// need not know where it came from; any weights that sum to one are unbiased.
+    #[inline(always)]
+    fn density<S: Simd>(&self, color: Vector<S>) -> Float<S> {
+        (color.mean() - self.floor).max(0.0) * self.density_scale
+    }
+
+    #[simd]
+    pub fn sample<S: Simd>(
+        &self,
+        _: S,
+        receiver: &Receiver<S>,
+        [choice, v, _, _]: [Float<S>; 4],
+    ) -> LightSample<S> {
+        let table = self.choice.as_ref().expect("it is sampled");
+        let pick = table.sample(normal_bin(receiver.normal), choice);
+        let [left, top, columns, rows] = Float::gather_row(&self.regions, pick.item);
+        let (column, row) = (pick.rest * columns, v * rows);
+        let (x, y) = (column.floor().min(columns - 1.0), row.floor().min(rows - 1.0));
+        let texel = (top + y).to_int() * self.size[0] + (left + x).to_int();
+        let color = Vector::from(Float::gather_row(&self.texels, texel));
+
+        let [width, height] = self.size.map(|side| side as f32);
+        let u = (left + x + 0.5 + tent(column - x)) * (1.0 / width);
+        let v = (top + y + 0.5 + tent(row - y)) * (1.0 / height);
+        let (sin_u, cos_u) = (u - (0.5 + self.turns)).sin_cos_turns();
+        // The part of a tent that lies beyond a pole folds back, as clamping does in the look-up.
+        let (sin_v, cos_v) = (v * 0.5).sin_cos_turns();
+        let sin_v = sin_v.abs();
+        let solid_angle = sin_v * columns * rows * (TAU * PI / (width * height));
+        let pdf = self.density(color);
+        LightSample {
+            direction: Vector::new(sin_v * cos_u, cos_v, sin_v * sin_u),
+            weight: pdf.gt(0.0).keep(color * (solid_angle * self.strength / pick.probability)),
+            pdf,
+            end: None,
+        }
+    }
+}
+
+fn rgb(image: &Image) -> &[[f32; 3]] {
+    match &image.texels {
+        Texels::F32(values) if image.channels == 3 => values.as_chunks().0,
+        _ => unreachable!("the world refuses any other map"),
+    }
+}
+
+/// An offset from -1 to 1 whose density falls linearly from the middle.
+#[inline(always)]
+fn tent<S: Simd>(u: Float<S>) -> Float<S> {
+    let signed = u.mul_add(2.0, -1.0);
+    (1.0 - (1.0 - signed.abs()).safe_sqrt()).copysign(signed)
+}
+
+#[inline(always)]
+fn normal_bin<S: Simd>(normal: Vector<S>) -> Int<S> {
+    let size = normal.abs();
+    let length = size.x + size.y + size.z;
+    let (x, z, lower) = (normal.x / length, normal.z / length, normal.y.lt(0.0));
+    let (x, z) = (
+        lower.select((1.0 - z.abs()).copysign(x), x),
+        lower.select((1.0 - x.abs()).copysign(z), z),
+    );
+    let half = NORMAL_GRID as f32 / 2.0;
+    let (column, row) = (x.mul_add(half, half).to_int(), z.mul_add(half, half).to_int());
+    let bin = row.min(NORMAL_GRID - 1) * NORMAL_GRID + column.min(NORMAL_GRID - 1);
+    length.gt(0.0).select(bin, Int::splat(length.simd(), NORMAL_GRID * NORMAL_GRID))
+}
+
+fn bin_centre(bin: u32) -> Vec3 {
+    let cell = Vec2::new((bin % NORMAL_GRID) as f32, (bin / NORMAL_GRID) as f32);
+    let flat = (cell + 0.5) * (2.0 / NORMAL_GRID as f32) - 1.0;
+    let y = 1.0 - flat.abs().element_sum();
+    let folded = (1.0 - Vec2::new(flat.y, flat.x).abs()).copysign(flat);
+    let flat = if y < 0.0 { folded } else { flat };
+    Vec3::new(flat.x, y, flat.y).normalize()
+}
+
+fn choice_by_normal(regions: &[Region], size: [u32; 2], turns: f32, total: f64) -> Discrete {
+    let radians_per_texel = Vec2::new(TAU / size[0] as f32, PI / size[1] as f32);
+    let cones: Vec<_> = regions
+        .iter()
+        .map(|region| {
+            let [corner, size] = [region.corner, region.size].map(|xy| xy.map(|n| n as f32).into());
+            let middle: Vec2 = Vec2::mul_add(size, Vec2::splat(0.5), corner) * radians_per_texel;
+            let (sin, cos) = (middle.x - TAU * (0.5 + turns)).sin_cos();
+            let axis = Vec3::new(middle.y.sin() * cos, middle.y.cos(), middle.y.sin() * sin);
+            // The least weight keeps every region within the resolution of an `f32`.
+            let weight = ((region.weight / total) as f32).max(1e-4);
+            (axis, ((size + 1.0) * radians_per_texel).length() / 2.0 + NORMAL_SPREAD, weight)
+        })
+        .collect();
+    let mut choice = Discrete::new(regions.len());
+    for normal in (0..NORMAL_GRID * NORMAL_GRID).map(bin_centre) {
+        let weights = cones.iter().map(|&(axis, spread, weight)| {
+            let cosine = axis.dot(normal);
+            let may_be_seen = cosine > -spread.min(PI / 2.0).sin() - 1e-3;
+            if may_be_seen { weight * (cosine + cosine.hypot(spread / 2.0)) } else { 0.0 }
+        });
+        choice.push(&weights.collect::<Vec<_>>());
+    }
+    choice.push(&cones.iter().map(|cone| cone.2).collect::<Vec<_>>());
+    choice
+}

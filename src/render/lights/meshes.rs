@@ -1,0 +1,279 @@
+//! Emissive triangles, in two levels as the geometry is: a tree over the instances that glow, and
+//! one tree for each mesh, in object space. A million copies of a lamp share its tree.
+
+use std::collections::HashMap;
+
+use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
+use glam::{Affine3, Mat3, Vec3};
+
+use super::cluster::Cluster;
+use super::tree::LightForest;
+use super::{LightSample, Receiver, brightness};
+use crate::math::{Aabb, gamma};
+use crate::render::facet::{Facet, Placement};
+use crate::render::surfaces::{Hits, Surfaces};
+use crate::sampling::warp;
+use crate::simd::SimdLevel;
+use crate::simd::wide::{Float, Int, Mask, Vector, lanes};
+
+/// A texture is read at this many points of a triangle, squared, to estimate the triangle's power.
+const PROBES: u32 = 4;
+
+/// The emissive triangles of a mesh under one assignment of materials.
+struct Lamp {
+    root: u32,
+    summary: Cluster,
+    /// The power of the triangles, by how much they face along each axis.
+    power_by_axis: Vec3,
+    /// Its lights, in order of triangle.
+    lights: std::ops::Range<usize>,
+}
+
+pub(crate) struct MeshLights {
+    /// The instances that glow, in order, and the lamp of each.
+    instances: Vec<u32>,
+    lamp_of_instance: Vec<u32>,
+    instance_tree: LightForest,
+    root: u32,
+    lamps: Vec<Lamp>,
+    triangle_trees: LightForest,
+    /// For each light of the triangle trees, its triangle and its material.
+    triangles: Vec<u32>,
+    materials: Vec<u32>,
+    uv_sets: usize,
+}
+
+impl MeshLights {
+    pub(super) fn new(surfaces: &Surfaces, level: SimdLevel) -> Option<Self> {
+        let mut lights = Self {
+            instances: Vec::new(),
+            lamp_of_instance: Vec::new(),
+            instance_tree: LightForest::default(),
+            root: 0,
+            lamps: Vec::new(),
+            triangle_trees: LightForest::default(),
+            triangles: Vec::new(),
+            materials: Vec::new(),
+            uv_sets: 0,
+        };
+        let mut known = HashMap::new();
+        let mut clusters = Vec::new();
+        for (index, instance) in (0..).zip(&surfaces.scene.instances) {
+            let transform = instance.world_from_object;
+            if !surfaces.assignment.any(index, |material| surfaces.materials.info(material).emits)
+                || !transform.matrix3.determinant().is_normal()
+            {
+                continue;
+            }
+            let key = (instance.mesh, surfaces.assignment.of_instance(index));
+            let lamp = known.entry(key).or_insert_with(|| lights.add_lamp(surfaces, index, level));
+            if let Some(lamp) = *lamp {
+                lights.instances.push(index);
+                lights.lamp_of_instance.push(lamp);
+                clusters.push(lights.lamps[lamp as usize].placed(transform));
+            }
+        }
+        if clusters.is_empty() {
+            return None;
+        }
+        lights.root = lights.instance_tree.add(clusters.into_iter()).0;
+        Some(lights)
+    }
+
+    fn add_lamp(&mut self, surfaces: &Surfaces, instance: u32, level: SimdLevel) -> Option<u32> {
+        let scene = surfaces.scene;
+        let mesh = &scene.meshes[scene.instances[instance as usize].mesh as usize].mesh;
+        let area_normal = |triangle: u32| {
+            let [a, b, c] = mesh.corners(triangle as usize);
+            (b - a).cross(c - a).as_dvec3() / 2.0
+        };
+        let (triangles, materials): (Vec<_>, Vec<_>) = (0..mesh.triangles().len() as u32)
+            .map(|triangle| (triangle, surfaces.assignment.of_triangle(instance, triangle)))
+            .filter(|&(triangle, material)| {
+                surfaces.materials.mean_emission(material).max_element() > 0.0
+                    && (area_normal(triangle).length() as f32).is_normal()
+            })
+            .unzip();
+        let uv_sets = materials.iter().map(|&id| surfaces.materials.info(id).uv_sets).max()?;
+        self.uv_sets = self.uv_sets.max(uv_sets.into());
+        let radiance = dispatch!(level.token(), simd => {
+            mean_radiance(simd, surfaces, instance, &triangles, &materials, uv_sets.into())
+        });
+
+        let mut power_by_axis = Vec3::ZERO;
+        let clusters = (0..triangles.len()).map(|light| {
+            let corners = mesh.corners(triangles[light] as usize);
+            let (normal, area) = area_normal(triangles[light]).normalize_and_length();
+            let normal = normal.as_vec3();
+            let centre = Vec3::from(Aabb::of_points(corners).centre());
+            let radius = corners.iter().map(|corner| corner.distance(centre)).fold(0.0, f32::max);
+            let two_sided = scene.materials[materials[light] as usize].double_sided;
+            let (axis, sides) = if two_sided { (Vec3::ZERO, 2.0) } else { (normal, 1.0) };
+            let power = (radiance[light] * area as f32 * sides).max(f32::MIN_POSITIVE);
+            power_by_axis += normal * normal * power;
+            Cluster { centre, radius, axis, power }
+        });
+        let (root, summary) = self.triangle_trees.add(clusters);
+        let lights = self.triangles.len()..self.triangles.len() + triangles.len();
+        self.lamps.push(Lamp { root, summary, power_by_axis, lights });
+        self.triangles.extend(triangles);
+        self.materials.extend(materials);
+        Some(self.lamps.len() as u32 - 1)
+    }
+
+    #[simd]
+    pub fn sample<S: Simd>(
+        &self,
+        simd: S,
+        surfaces: &Surfaces,
+        receiver: &Receiver<S>,
+        [instance_choice, u, triangle_choice, v]: [Float<S>; 4],
+    ) -> LightSample<S> {
+        let root = Int::splat(simd, self.root);
+        let emitter = self.instance_tree.sample(simd, root, receiver, instance_choice);
+        let instance = Int::gather(&self.instances, emitter.item);
+        let root = Int::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| self.lamp(emitter.item.lane(lane) as usize).root,
+        );
+        let placement = Placement::gather(surfaces.scene, instance);
+        let local = in_object_space(receiver, &placement);
+        let light = self.triangle_trees.sample(simd, root, &local, triangle_choice);
+        let triangle = Int::gather(&self.triangles, light.item);
+        let facet = Facet::gather(surfaces.scene, instance, triangle, placement);
+
+        let at = warp::triangle([u, v]);
+        let (position, clearance) = facet.locate(at);
+        let offset = position - receiver.position;
+        let distance = offset.length();
+        let direction = offset / distance;
+        let cosine = -facet.normal.dot(direction);
+        let pdf = emitter.probability * light.probability * density(&facet, distance, cosine);
+        let material = Int::gather(&self.materials, light.item);
+        let radiance =
+            surfaces.materials.emission(material, &facet.uv(at, self.uv_sets), cosine.gt(0.0));
+        // The tracer's error in `t` grows with the ray's length.
+        let clearance = distance.mul_add(gamma(16), clearance).copysign(cosine);
+        LightSample {
+            direction,
+            weight: (pdf.gt(0.0) & pdf.is_finite()).keep(radiance / pdf),
+            pdf,
+            end: Some(facet.normal.mul_add(clearance, position)),
+        }
+    }
+
+    /// The density with which [`sample`](Self::sample) gives the unit vector `direction`, which
+    /// leads to `hits`. It is zero in the lanes that are not `wanted`.
+    #[simd]
+    pub fn pdf<S: Simd>(
+        &self,
+        simd: S,
+        surfaces: &Surfaces,
+        receiver: &Receiver<S>,
+        direction: &Vector<S>,
+        hits: &Hits<S>,
+        wanted: Mask<S>,
+    ) -> Float<S> {
+        let mut found = [[0; crate::simd::wide::MAX_LANES]; 3];
+        for lane in wanted.lanes() {
+            if let Some((emitter, light)) =
+                self.find(hits.instance.lane(lane), hits.triangle.lane(lane))
+            {
+                (found[0][lane], found[1][lane], found[2][lane]) = (1, emitter, light);
+            }
+        }
+        let (emitter, light) = (Int::load(simd, &found[1]), Int::load(simd, &found[2]));
+        let placement = Placement::gather(surfaces.scene, hits.instance);
+        let local = in_object_space(receiver, &placement);
+        let probability = self.instance_tree.probability(simd, emitter, receiver)
+            * self.triangle_trees.probability(simd, light, &local);
+        let facet = Facet::gather(surfaces.scene, hits.instance, hits.triangle, placement);
+        let pdf = probability * density(&facet, hits.t, facet.normal.dot(*direction));
+        (Int::load(simd, &found[0]).eq(1) & pdf.is_finite()).keep(pdf)
+    }
+
+    #[inline(always)]
+    fn lamp(&self, emitter: usize) -> &Lamp {
+        &self.lamps[self.lamp_of_instance[emitter] as usize]
+    }
+
+    /// A triangle's places in the two trees.
+    fn find(&self, instance: u32, triangle: u32) -> Option<(u32, u32)> {
+        let emitter = self.instances.binary_search(&instance).ok()?;
+        let lights = self.lamp(emitter).lights.clone();
+        let light = lights.start + self.triangles[lights].binary_search(&triangle).ok()?;
+        Some((emitter as u32, light as u32))
+    }
+}
+
+impl Lamp {
+    fn placed(&self, transform: Affine3) -> Cluster {
+        let Cluster { centre, radius, axis, .. } = self.summary;
+        let linear = transform.matrix3;
+        let normals = linear.inverse().transpose();
+        let lengths = |m: Mat3| Vec3::new(m.x_axis.length(), m.y_axis.length(), m.z_axis.length());
+        // Gershgorin's bound on the greatest stretch; exact without shear.
+        let stretch = ((linear.transpose() * linear).abs() * Vec3::ONE).max_element().sqrt();
+        Cluster {
+            centre: transform.transform_point3(centre),
+            radius: radius * stretch,
+            axis: (normals * axis).normalize_or_zero() * axis.length(),
+            power: (self.power_by_axis.dot(lengths(normals)) * linear.determinant().abs())
+                .max(f32::MIN_POSITIVE),
+        }
+    }
+}
+
+/// The density by solid angle of a point chosen evenly over the triangle.
+#[inline(always)]
+fn density<S: Simd>(facet: &Facet<S>, distance: Float<S>, cosine: Float<S>) -> Float<S> {
+    let (_, [first, second]) = facet.outline();
+    distance.square() * 2.0 / (first.cross(second).dot(facet.normal) * cosine).abs()
+}
+
+#[inline(always)]
+fn in_object_space<S: Simd>(receiver: &Receiver<S>, placement: &Placement<S>) -> Receiver<S> {
+    let normal = placement.normal_to_object(receiver.normal);
+    Receiver {
+        position: placement.point_to_object(receiver.position),
+        normal: normal.length_squared().gt(0.0).keep(normal.normalize()),
+    }
+}
+
+/// An estimate for each triangle, never zero, since the probes may miss a small bright spot.
+#[simd]
+fn mean_radiance<S: Simd>(
+    simd: S,
+    surfaces: &Surfaces,
+    instance: u32,
+    triangles: &[u32],
+    materials: &[u32],
+    uv_sets: usize,
+) -> Vec<f32> {
+    let overall = materials.iter().map(|&id| brightness(surfaces.materials.mean_emission(id)));
+    let mut means: Vec<_> = overall.collect();
+    if uv_sets == 0 {
+        return means;
+    }
+    let instance = Int::splat(simd, instance);
+    for (chunk, means) in (0..).zip(means.chunks_mut(lanes::<S>())) {
+        let index = (Int::iota(simd) + chunk * lanes::<S>() as u32).min(triangles.len() as u32 - 1);
+        let placement = Placement::gather(surfaces.scene, instance);
+        let facet =
+            Facet::gather(surfaces.scene, instance, Int::gather(triangles, index), placement);
+        let material = Int::gather(materials, index);
+        let mut sum = Float::splat(simd, 0.0);
+        for probe in 0..PROBES * PROBES {
+            let [u, v] = [probe % PROBES, probe / PROBES].map(|n| (n as f32 + 0.5) / PROBES as f32);
+            let uv =
+                facet.uv(warp::triangle([Float::splat(simd, u), Float::splat(simd, v)]), uv_sets);
+            sum += surfaces.materials.emission(material, &uv, Mask::splat(simd, true)).mean();
+        }
+        for (mean, sum) in means.iter_mut().zip(sum.lanes()) {
+            *mean = 0.05 * *mean + sum / (PROBES * PROBES) as f32;
+        }
+    }
+    means
+}

@@ -1,0 +1,175 @@
+//! Rounds of tiles on all threads, until the film is finished.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use strum::Display;
+
+use super::filter::FilterSampler;
+use super::schedule::{Round, Schedule};
+use super::wavefront::{Job, Wavefront};
+use super::{Film, Lens, RenderError, RenderSettings, Totals, World, centres};
+use crate::sampling::SamplePoints;
+use crate::scene::Camera;
+
+/// How far a render has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Progress {
+    /// From 0 to 1. A render with a noise target may end early.
+    pub fraction: f64,
+    /// The rays cast so far.
+    pub rays: u64,
+}
+
+/// Watches a render, and can cancel it. `()` does neither.
+pub trait Observer: Sync {
+    /// Called after each tile, on any thread. A break cancels the render, which then gives the
+    /// picture of its last whole round. The first round is always finished.
+    fn progress(&self, _progress: Progress) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    /// Called between rounds, with an evenly sampled picture.
+    fn checkpoint(&self, _film: &Film) {}
+}
+
+impl Observer for () {}
+
+/// Why a render ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    /// Every pixel has all its samples, or is clean.
+    Finished,
+    /// The time limit came first.
+    OutOfTime,
+    /// The observer stopped it.
+    Cancelled,
+}
+
+/// A picture, and what it took.
+#[derive(Clone, Debug)]
+pub struct Rendering {
+    /// The picture and its passes.
+    pub film: Film,
+    /// Why it ended.
+    pub outcome: Outcome,
+    /// The work done.
+    pub totals: Totals,
+}
+
+/// Renders a picture on the current rayon pool.
+pub fn render(
+    world: &World,
+    camera: &Camera,
+    settings: &RenderSettings,
+) -> Result<Rendering, RenderError> {
+    render_with(world, camera, settings, &())
+}
+
+/// Like [`render`], with progress and cancellation.
+pub fn render_with(
+    world: &World,
+    camera: &Camera,
+    settings: &RenderSettings,
+    observer: &dyn Observer,
+) -> Result<Rendering, RenderError> {
+    let _span = tracing::info_span!("render").entered();
+    settings.validate()?;
+    let start = Instant::now();
+    let lens = Lens::new(camera, settings.size);
+    let mut film = Film::new(settings);
+    centres::fill(&mut film, world, &lens, settings);
+
+    let filter = FilterSampler::new(settings.filter);
+    let mut workers: Vec<_> =
+        (0..rayon::current_num_threads()).map(|_| Wavefront::new(world)).collect();
+    let monitor = Monitor { settings, observer, start, totals: Mutex::default() };
+    let mut schedule = Schedule::new(settings);
+    let (mut outcome, mut time_per_path) = (Outcome::Finished, None::<f64>);
+    while let Some(mut round) = schedule.next_round(&film) {
+        if let Some(time_per_path) = time_per_path {
+            if !monitor.fit_in_time(&mut round, time_per_path) {
+                outcome = Outcome::OutOfTime;
+                break;
+            }
+            observer.checkpoint(&film);
+        }
+        let round_start = Instant::now();
+        let points = SamplePoints::new(round.samples.clone(), settings.seed);
+        let sample_count = round.samples.len() as u32;
+        let job =
+            Job { world, settings, lens: &lens, filter: &filter, points: &points, sample_count };
+        let before = time_per_path.map(|_| film.clone());
+        let stopped = monitor.run(&mut workers, &job, &round, &mut film, before.is_some());
+        if let (true, Some(before)) = (stopped, before) {
+            film = before;
+        }
+        if stopped {
+            outcome = Outcome::Cancelled;
+            break;
+        }
+        let paths = round.pixel_count() * round.samples.len();
+        time_per_path = Some(round_start.elapsed().as_secs_f64() / paths as f64);
+    }
+    Ok(Rendering { film, outcome, totals: monitor.totals.into_inner().expect("no tile panicked") })
+}
+
+/// Keeps the totals, the clock and the observer.
+struct Monitor<'a> {
+    settings: &'a RenderSettings,
+    observer: &'a dyn Observer,
+    start: Instant,
+    totals: Mutex<Totals>,
+}
+
+impl Monitor<'_> {
+    /// Renders a round into `film`, and says whether the observer asked to stop. If it `may_stop`,
+    /// it then leaves the round unfinished.
+    fn run(
+        &self,
+        workers: &mut [Wavefront],
+        job: &Job,
+        round: &Round,
+        film: &mut Film,
+        may_stop: bool,
+    ) -> bool {
+        let tiles: Vec<_> = round.tiles().collect();
+        let (next, stopped, film) = (AtomicUsize::new(0), AtomicBool::new(false), Mutex::new(film));
+        workers.par_iter_mut().with_max_len(1).for_each(|worker| {
+            while !(may_stop && stopped.load(Relaxed))
+                && let Some(tile) = tiles.get(next.fetch_add(1, Relaxed))
+            {
+                let totals = worker.render_tile(job, tile, &film);
+                if self.observer.progress(self.add(totals)).is_break() {
+                    stopped.store(true, Relaxed);
+                }
+            }
+        });
+        stopped.into_inner()
+    }
+
+    fn add(&self, tile: Totals) -> Progress {
+        let mut totals = self.totals.lock().expect("no tile panicked");
+        *totals += tile;
+        let planned = self.settings.window().pixel_count() * self.settings.samples.len();
+        let by_time = |limit: Duration| self.start.elapsed().div_duration_f64(limit);
+        let by_time = self.settings.time_limit.map_or(0.0, by_time);
+        let fraction = (totals.samples as f64 / planned as f64).max(by_time).min(1.0);
+        Progress { fraction, rays: totals.rays.iter().sum() }
+    }
+
+    /// Shortens a round to fit the time limit, and says whether anything is left of it.
+    fn fit_in_time(&self, round: &mut Round, time_per_path: f64) -> bool {
+        let Some(limit) = self.settings.time_limit else { return true };
+        let left = limit.saturating_sub(self.start.elapsed()).as_secs_f64();
+        let affordable = left / (time_per_path * round.pixel_count() as f64);
+        // Half of what seems to fit, so that a slow round does not overrun.
+        let length = ((affordable / 2.0).ceil() as u32).min(round.samples.len() as u32);
+        round.samples.end = round.samples.start + length;
+        affordable >= 1.0
+    }
+}

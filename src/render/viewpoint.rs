@@ -1,0 +1,134 @@
+//! Choosing a camera, or making one that shows the whole scene.
+
+use glam::{Affine3, Mat3, Vec2, Vec3, Vec3A};
+use rayon::prelude::*;
+
+use crate::geometry::Instance;
+use crate::math::Aabb;
+use crate::scene::{Camera, Projection, Scene};
+
+/// The share of the frame that a framed scene spans.
+const FILL: f32 = 0.88;
+/// With more triangles than this in all instances, framing uses the corners of each mesh's box.
+const EXACT_TRIANGLES: usize = 1 << 21;
+
+/// A scene has no camera of the name or index asked for.
+#[derive(Debug, thiserror::Error)]
+#[error("there is no camera {wanted:?}; the scene has {}", list(.names))]
+pub struct UnknownCamera {
+    wanted: String,
+    names: Vec<String>,
+}
+
+fn list(names: &[String]) -> String {
+    let entries: Vec<_> =
+        (0..).zip(names).map(|(index, name)| format!("{index} {name:?}")).collect();
+    if entries.is_empty() { "none".into() } else { entries.join(", ") }
+}
+
+/// The first camera with this name, or else the one with this index.
+pub fn find_camera<'a>(scene: &'a Scene, wanted: &str) -> Result<&'a Camera, UnknownCamera> {
+    let by_name = scene.cameras.iter().find(|camera| camera.name == wanted);
+    by_name.or_else(|| scene.cameras.get(wanted.parse::<usize>().ok()?)).ok_or_else(|| {
+        UnknownCamera {
+            wanted: wanted.into(),
+            names: scene.cameras.iter().map(|camera| camera.name.clone()).collect(),
+        }
+    })
+}
+
+/// The transform of an upright camera at `eye` that faces `target`; nothing if they coincide.
+pub fn look_at(eye: Vec3, target: Vec3) -> Option<Affine3> {
+    let back = (eye - target).try_normalize()?;
+    let right = Vec3::Y.cross(back).try_normalize().unwrap_or(Vec3::X);
+    Some(Affine3::from_mat3_translation(Mat3::from_cols(right, back.cross(right), back), eye))
+}
+
+/// The side from which a scene is framed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Orbit {
+    /// Radians from +Z towards +X.
+    pub azimuth: f32,
+    /// Radians above the horizon.
+    pub elevation: f32,
+}
+
+impl Default for Orbit {
+    fn default() -> Self {
+        Self { azimuth: 25f32.to_radians(), elevation: 15f32.to_radians() }
+    }
+}
+
+impl Orbit {
+    /// A portrait lens, which distorts little.
+    pub const PROJECTION: Projection =
+        Projection::Perspective { y_fov: 0.55, lens_radius: 0.0, focus_distance: 1.0 };
+
+    /// A camera on this side that just shows the whole scene, in a frame of this width over height.
+    /// It is focused on the scene's middle, and an orthographic one is given its height.
+    pub fn frame(self, scene: &Scene, mut projection: Projection, aspect_ratio: f32) -> Camera {
+        let axes = Mat3::from_rotation_y(self.azimuth) * Mat3::from_rotation_x(-self.elevation);
+        let slopes = match projection {
+            Projection::Perspective { y_fov, .. } => {
+                Vec2::new(aspect_ratio, 1.0) * (y_fov / 2.0).tan() * FILL
+            }
+            _ => Vec2::ZERO,
+        };
+        let Aabb { min, max } = extent(scene, axes, slopes);
+        let (middle, half) = ((min + max).truncate() / 2.0, (max - min).truncate() / 2.0);
+        // How far the scene reaches to the side of its middle at its nearest point.
+        let width = (half - slopes * max.z).abs().max_element();
+        let (middle_z, clear) = ((min.z + max.z) / 2.0, max.z + 0.05 * width.max(max.z - min.z));
+        let z = match &mut projection {
+            Projection::Perspective { focus_distance, .. } => {
+                let z = (half / slopes).max_element().max(clear);
+                *focus_distance = z - middle_z;
+                z
+            }
+            Projection::Orthographic { half_height } => {
+                *half_height = half.y.max(half.x / aspect_ratio) / FILL;
+                clear
+            }
+            Projection::Equirectangular => middle_z,
+        };
+        let world_from_camera = Affine3::from_mat3_translation(axes, axes * middle.extend(z));
+        Camera { name: String::new(), world_from_camera, projection, aspect_ratio: None }
+    }
+}
+
+/// A box around the scene, found without building it. An empty scene gets one around the origin.
+pub fn scene_bounds(scene: &Scene) -> Aabb {
+    extent(scene, Mat3::IDENTITY, Vec2::ZERO)
+}
+
+/// In the camera's axes: where the planes with these slopes that touch the scene cross `z = 0`,
+/// and the scene's least and greatest `z`.
+fn extent(scene: &Scene, axes: Mat3, slopes: Vec2) -> Aabb {
+    let mesh_of = |instance: &Instance| &scene.meshes[instance.mesh as usize].mesh;
+    let triangles: usize = scene.instances.iter().map(|it| mesh_of(it).triangles().len()).sum();
+    let is_exact = triangles <= EXACT_TRIANGLES || scene.instances.len() == scene.meshes.len();
+    let boxes: Vec<_> =
+        scene.meshes.iter().filter(|_| !is_exact).map(|it| it.mesh.bounds()).collect();
+    let of_instance = |instance: &Instance| {
+        let transform = Affine3::from_mat3(axes.transpose()) * instance.world_from_object;
+        let include = |bounds: Aabb, point: Vec3| {
+            let point = transform.transform_point3(point);
+            let spread = (slopes * point.z).extend(0.0);
+            bounds.union(Aabb::new(point - spread, point + spread))
+        };
+        match boxes.get(instance.mesh as usize) {
+            Some(Aabb { min, max }) => (0..8)
+                .map(|corner| glam::BVec3A::new(corner & 1 > 0, corner & 2 > 0, corner & 4 > 0))
+                .map(|high| Vec3A::select(high, *max, *min).into())
+                .fold(Aabb::EMPTY, include),
+            None => {
+                let mesh = mesh_of(instance);
+                (0..mesh.triangles().len())
+                    .flat_map(|it| mesh.corners(it))
+                    .fold(Aabb::EMPTY, include)
+            }
+        }
+    };
+    let bounds = scene.instances.par_iter().map(of_instance).reduce(|| Aabb::EMPTY, Aabb::union);
+    if bounds.min.z <= bounds.max.z { bounds } else { Aabb::new(Vec3A::NEG_ONE, Vec3A::ONE) }
+}
