@@ -150,7 +150,8 @@ impl LightingArgs {
     }
 }
 
-fn size(text: &str) -> Result<[u32; 2], String> {
+/// A width and a height within the limits.
+pub fn size(text: &str) -> Result<[u32; 2], String> {
     let size =
         numbers(&text.replace(['x', 'X'], ",")).map_err(|_| "expected a size such as 1920x1080")?;
     let corner = Some(Window { origin: [0, 0], size: [1, 1] });

@@ -11,7 +11,9 @@ use strum::Display;
 use super::filter::FilterSampler;
 use super::schedule::{Round, Schedule};
 use super::wavefront::{Job, Wavefront};
-use super::{Film, Lens, RenderError, RenderSettings, Totals, World, centres};
+use super::{Film, Lens, RayKind, RenderError, RenderSettings, Totals, World, centres};
+use crate::accel::Query;
+use crate::math::Ray;
 use crate::sampling::SamplePoints;
 use crate::scene::Camera;
 
@@ -34,6 +36,9 @@ pub trait Observer: Sync {
 
     /// Called between rounds, with an evenly sampled picture.
     fn checkpoint(&self, _film: &Film) {}
+
+    /// Called with each batch of rays before it is traced. `pixel_of` a ray is in the frame.
+    fn rays(&self, _: RayKind, _: Query, _rays: &[Ray], _pixel_of: &dyn Fn(usize) -> [u32; 2]) {}
 }
 
 impl Observer for () {}
@@ -101,8 +106,15 @@ pub fn render_with(
         let round_start = Instant::now();
         let points = SamplePoints::new(round.samples.clone(), settings.seed);
         let sample_count = round.samples.len() as u32;
-        let job =
-            Job { world, settings, lens: &lens, filter: &filter, points: &points, sample_count };
+        let job = Job {
+            world,
+            observer,
+            settings,
+            lens: &lens,
+            filter: &filter,
+            points: &points,
+            sample_count,
+        };
         let before = time_per_path.map(|_| film.clone());
         let stopped = monitor.run(&mut workers, &job, &round, &mut film, before.is_some());
         if let (true, Some(before)) = (stopped, before) {

@@ -12,7 +12,9 @@ use super::grouping::Order;
 use super::path::{Path, PathQueue, ShadowQueue};
 use super::samples::Samples;
 use super::shade::{Batch, Sinks};
-use super::{Film, Lens, PixelStatistics, RayKind, RenderSettings, Stage, Totals, Window, World};
+use super::{
+    Film, Lens, Observer, PixelStatistics, RayKind, RenderSettings, Stage, Totals, Window, World,
+};
 use super::{escape, schedule, shade};
 use crate::accel::{Counts, Hit, Query, Tracer};
 use crate::math::Ray;
@@ -27,6 +29,7 @@ const BATCH: usize = 2048;
 pub(super) struct Job<'a> {
     pub world: &'a World<'a>,
     pub settings: &'a RenderSettings,
+    pub observer: &'a dyn Observer,
     pub lens: &'a Lens,
     pub filter: &'a FilterSampler,
     pub points: &'a SamplePoints,
@@ -36,8 +39,6 @@ pub(super) struct Job<'a> {
 /// One thread's working memory.
 pub(super) struct Wavefront<'a> {
     caster: Caster<'a>,
-    /// The tile's pixels: x, then y in the high half.
-    pixels: Vec<u32>,
     samples: Samples,
     /// Paths by the number of bounces behind them, so that a batch has one depth.
     paths: Vec<PathQueue>,
@@ -52,11 +53,11 @@ impl<'a> Wavefront<'a> {
         Self {
             caster: Caster {
                 tracer: world.tracer(),
+                pixels: Vec::new(),
                 hits: Vec::new(),
                 counts: Vec::new(),
                 statistics: Vec::new(),
             },
-            pixels: Vec::new(),
             samples: Samples::default(),
             paths: vec![PathQueue::default()],
             shadows: Default::default(),
@@ -69,13 +70,14 @@ impl<'a> Wavefront<'a> {
     pub fn render_tile(&mut self, job: &Job, blocks: &[Window], film: &Mutex<&mut Film>) -> Totals {
         let _span = tracing::info_span!("tile").entered();
         self.clock = Clock { totals: Totals::default(), last: Instant::now() };
-        self.pixels.clear();
-        self.pixels
+        self.caster.pixels.clear();
+        self.caster
+            .pixels
             .extend(blocks.iter().flat_map(|&it| schedule::pixels(it)).map(|[x, y]| y << 16 | x));
-        self.samples.reset(self.pixels.len(), job.sample_count, job.settings);
+        self.samples.reset(self.caster.pixels.len(), job.sample_count, job.settings);
         self.caster.statistics.clear();
         if job.settings.statistics {
-            self.caster.statistics.resize(self.pixels.len(), PixelStatistics::default());
+            self.caster.statistics.resize(self.caster.pixels.len(), PixelStatistics::default());
         }
         dispatch!(job.world.accel().simd_level().token(), simd => self.follow_paths(simd, job));
         self.develop(film);
@@ -96,7 +98,7 @@ impl<'a> Wavefront<'a> {
             } else if let Some(depth) = self.paths.iter().position(|queue| queue.len() > 0) {
                 self.advance(simd, job, depth);
             } else {
-                return self.trace_shadows(1);
+                return self.trace_shadows(job, 1);
             }
         }
     }
@@ -109,7 +111,7 @@ impl<'a> Wavefront<'a> {
             let slot = (Int::iota(simd) + first as u32).min(slots.end as u32 - 1);
             let sample = slot & ((1 << bits) - 1);
             let wanted = Mask::first(simd, slots.end - first) & sample.lt(job.sample_count);
-            let pixel = Int::gather(&self.pixels, slot >> bits);
+            let pixel = Int::gather(&self.caster.pixels, slot >> bits);
             let stream = mix_lanes(mix_lanes(pixel) ^ mix(job.settings.seed));
             let sampler = Sampler { points: job.points, sample: wanted.keep(sample), stream };
             let [u, v, aperture @ ..] = sampler.get(0);
@@ -138,7 +140,7 @@ impl<'a> Wavefront<'a> {
             _ => (RayKind::Bounce, Stage::TraceBounce),
         };
         let pixel_of = |ray: usize| paths[ray][8].to_bits() >> self.samples.sample_bits;
-        let hits = self.caster.cast(query, kind, rays, pixel_of);
+        let hits = self.caster.cast(job, query, kind, rays, pixel_of);
         self.clock.totals.rays[kind as usize] += rays.len() as u64;
         self.clock.lap(stage);
 
@@ -154,15 +156,15 @@ impl<'a> Wavefront<'a> {
             shade::shade(simd, &batch, &mut sinks);
             self.clock.lap(Stage::Shade);
         }
-        self.trace_shadows(BATCH / 2);
+        self.trace_shadows(job, BATCH / 2);
     }
 
     /// Empties each queue of shadow rays that has at least this many.
-    fn trace_shadows(&mut self, least: usize) {
+    fn trace_shadows(&mut self, job: &Job, least: usize) {
         for queue in self.shadows.iter_mut().filter(|queue| queue.len() >= least) {
             let (rays, records) = queue.take(usize::MAX);
             let pixel_of = |ray: usize| records[ray][3].to_bits() >> self.samples.sample_bits;
-            let hits = self.caster.cast(Query::Any, RayKind::Shadow, rays, pixel_of);
+            let hits = self.caster.cast(job, Query::Any, RayKind::Shadow, rays, pixel_of);
             for (hit, &record) in hits.iter().zip(records) {
                 let unblocked = Vec4::splat(hit.t).cmpeq(Vec4::INFINITY);
                 let light = Vec4::select(unblocked, Vec4::from(record).with_w(0.0), Vec4::ZERO);
@@ -175,11 +177,12 @@ impl<'a> Wavefront<'a> {
 
     fn develop(&mut self, film: &Mutex<&mut Film>) {
         let dropped = &mut self.clock.totals.dropped_samples;
-        let estimates: Vec<_> =
-            (0..self.pixels.len()).map(|pixel| self.samples.estimate(pixel, dropped)).collect();
+        let estimates: Vec<_> = (0..self.caster.pixels.len())
+            .map(|pixel| self.samples.estimate(pixel, dropped))
+            .collect();
         let mut film = film.lock().expect("no tile panicked");
-        for (place, (pixel, estimate)) in self.pixels.iter().zip(&estimates).enumerate() {
-            let index = film.index([pixel & 0xffff, pixel >> 16]);
+        for (place, (pixel, estimate)) in self.caster.pixels.iter().zip(&estimates).enumerate() {
+            let index = film.index(unpack(*pixel));
             film.add(index, estimate);
             if let Some(&statistics) = self.caster.statistics.get(place) {
                 film.statistics[index] += statistics;
@@ -193,6 +196,8 @@ impl<'a> Wavefront<'a> {
 /// The tracer, and the counting of its work where that is asked for.
 struct Caster<'a> {
     tracer: Tracer<'a>,
+    /// The tile's pixels: x, then y in the high half.
+    pixels: Vec<u32>,
     hits: Vec<Hit>,
     counts: Vec<Counts>,
     /// For each pixel of the tile, or empty.
@@ -202,11 +207,13 @@ struct Caster<'a> {
 impl Caster<'_> {
     fn cast(
         &mut self,
+        job: &Job,
         query: Query,
         kind: RayKind,
         rays: &[Ray],
         pixel_of: impl Fn(usize) -> u32,
     ) -> &[Hit] {
+        job.observer.rays(kind, query, rays, &|ray| unpack(self.pixels[pixel_of(ray) as usize]));
         self.hits.resize(rays.len(), Hit::MISS);
         if self.statistics.is_empty() {
             self.tracer.trace(query, rays, &mut self.hits);
@@ -222,6 +229,10 @@ impl Caster<'_> {
         }
         &self.hits
     }
+}
+
+fn unpack(pixel: u32) -> [u32; 2] {
+    [pixel & 0xffff, pixel >> 16]
 }
 
 /// Charges the time since it was last asked to a stage.

@@ -49,7 +49,12 @@ impl<'a> World<'a> {
 
     /// A tracer that honours alpha, as the renderer's own do.
     pub fn tracer(&self) -> Tracer<'_> {
-        let tracer = Tracer::new(&self.accel);
+        self.tracer_for(&self.accel)
+    }
+
+    /// The same for another structure that was built from this scene.
+    pub fn tracer_for<'b>(&'b self, accel: &'b Accel) -> Tracer<'b> {
+        let tracer = Tracer::new(accel);
         if self.surfaces.has_cut_outs() { tracer.with_filter(&self.surfaces) } else { tracer }
     }
 
