@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
 
 use super::error::{Locate, Result, ensure, malformed};
 
@@ -92,6 +93,14 @@ impl Blob {
     /// Streams the bytes.
     pub fn reader(&self) -> impl Read + Send + use<> {
         Reader(self.clone())
+    }
+
+    /// Streams the bytes, or what they unpack to if they are gzipped.
+    pub fn unzipped(&self) -> Result<Box<dyn Read + Send>> {
+        Ok(match *self.head(2)? {
+            [0x1f, 0x8b] => Box::new(MultiGzDecoder::new(self.reader())),
+            _ => Box::new(self.reader()),
+        })
     }
 
     /// The whole as text.

@@ -1,6 +1,9 @@
 use std::fmt;
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::geometry::MeshError;
 
@@ -71,6 +74,31 @@ impl LoadError {
         self.0.place = side_file.to_string();
         self
     }
+
+    /// Points at a stretch of a text file, and quotes the line that it starts on.
+    pub(super) fn quoting(mut self, text: &str, span: Range<usize>) -> Self {
+        let start = text.floor_char_boundary(span.start);
+        let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let line = text[line_start..].lines().next().unwrap_or("");
+        let number = 1 + text[..line_start].matches('\n').count();
+        let column = 1 + text[line_start..start].chars().count();
+        let marked =
+            [start, span.end.max(start)].map(|at| line.floor_char_boundary(at - line_start));
+        let snippet = Snippet::source(line)
+            .line_start(number)
+            .annotation(AnnotationKind::Primary.span(marked[0]..marked[1]));
+        self.0.excerpt =
+            Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]);
+        self.inside(format_args!("line {number}, column {column}"))
+    }
+
+    fn inside(mut self, place: impl fmt::Display) -> Self {
+        if self.0.file.is_none() {
+            let separator = if self.0.place.is_empty() { "" } else { ": " };
+            self.0.place = format!("{place}{separator}{}", self.0.place);
+        }
+        self
+    }
 }
 
 impl<C: Into<Cause>> From<C> for LoadError {
@@ -134,14 +162,7 @@ pub(super) trait Locate<T>: Sized {
 impl<T, E: Into<LoadError>> Locate<T> for Result<T, E> {
     #[inline]
     fn at<P: fmt::Display>(self, place: impl FnOnce() -> P) -> Result<T> {
-        self.map_err(|error| {
-            let LoadError(mut details) = error.into();
-            if details.file.is_none() {
-                let separator = if details.place.is_empty() { "" } else { ": " };
-                details.place = format!("{}{separator}{}", place(), details.place);
-            }
-            LoadError(details)
-        })
+        self.map_err(|error| error.into().inside(place()))
     }
 
     fn in_file(self, file: &Path) -> Result<T> {

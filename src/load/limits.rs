@@ -21,8 +21,12 @@ pub const VERTICES: Limit = Limit { what: "vertices", most: 750_000_000 };
 pub const INSTANCES: Limit = Limit { what: "instances", most: 50_000_000 };
 /// Lights that are not meshes.
 pub const LIGHTS: Limit = Limit { what: "lights", most: 1_000_000 };
+/// Cameras.
+pub const CAMERAS: Limit = Limit { what: "cameras", most: 100_000 };
 /// Texels in one image: 32,768 by 16,384.
 pub const TEXELS: Limit = Limit { what: "texels in one image", most: 1 << 29 };
+/// Corners of one concave polygon.
+pub const CONCAVE_CORNERS: Limit = Limit { what: "corners in one concave polygon", most: 1 << 16 };
 /// Groups within groups, or files that include files.
 pub const NESTING: Limit = Limit { what: "levels of nesting", most: 64 };
 

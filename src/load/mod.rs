@@ -4,6 +4,8 @@
 //! places them. A last step decodes the images and checks the whole.
 
 mod blob;
+mod builtin;
+mod color;
 mod error;
 mod finish;
 mod gltf;
@@ -11,23 +13,33 @@ mod group;
 mod image;
 pub mod limits;
 mod mesh;
+mod obj;
 mod paths;
+mod pipeline;
+mod ply;
+mod random;
+mod scene_file;
+mod shapes;
+mod stl;
 mod store;
+mod text;
 
-use std::f32::consts::FRAC_PI_2;
 use std::path::Path;
 
-use glam::Affine3;
+use glam::{Affine3, Vec3};
 use strum::{Display, EnumString, VariantNames};
 
 pub use self::image::load_environment;
+pub use builtin::builtin_scenes;
 pub use error::{Cause, LoadError, Warning};
 
 use crate::scene::Scene;
 use blob::Blob;
 use error::{Locate, Result, unsupported};
 use group::Group;
-use store::Store;
+use store::{Store, plain_material};
+
+const NO_AREA: &str = "points and lines are skipped: they have no area";
 
 /// Choices about how a file is read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -60,22 +72,71 @@ pub struct Loaded {
     pub warnings: Vec<Warning>,
 }
 
-/// Reads a scene in the format that its extension names.
+/// Reads a scene in the format that its extension names, or the built-in scene `builtin:NAME`.
+///
+/// ```
+/// use apexray::load::{LoadOptions, load_scene};
+///
+/// let loaded = load_scene("builtin:cornell".as_ref(), &LoadOptions::default())?;
+/// assert_eq!(loaded.scene.cameras.len(), 1);
+/// # Ok::<(), apexray::load::LoadError>(())
+/// ```
 pub fn load_scene(path: &Path, options: &LoadOptions) -> Result<Loaded> {
-    let mut store = Store::default();
-    let root = read_model(path, options, &mut store)?;
-    finish::finish(path, root, store, Scene::default()).in_file(path)
+    match builtin::text(path) {
+        Some(text) => {
+            load_scene_from_memory(Path::new("builtin.toml"), text.in_file(path)?.into(), options)
+        }
+        None => load(path, &Blob::open(path)?, options),
+    }
 }
 
-fn read_model(path: &Path, options: &LoadOptions, store: &mut Store) -> Result<Group> {
-    let blob = Blob::open(path)?;
-    let mut group = match paths::extension(path).as_str() {
-        "gltf" | "glb" | "vrm" => gltf::read(path, &blob, options, store),
-        _ => Err(unsupported!("unknown format; the name must end in .gltf or .glb")),
-    }
-    .in_file(path)?;
+/// Like [`load_scene`], with the file's content given. `path` says what format that is, and
+/// where the files that it refers to are.
+pub fn load_scene_from_memory(
+    path: &Path,
+    content: Vec<u8>,
+    options: &LoadOptions,
+) -> Result<Loaded> {
+    load(path, &content.into(), options)
+}
+
+fn load(path: &Path, file: &Blob, options: &LoadOptions) -> Result<Loaded> {
+    let mut store = Store::default();
+    let (root, surroundings) = read_model(path, file, options, &mut store)?;
+    finish::finish(path, root, store, surroundings).in_file(path)
+}
+
+/// What a file places, and a scene with only its environment and settings.
+fn read_model(
+    path: &Path,
+    file: &Blob,
+    options: &LoadOptions,
+    store: &mut Store,
+) -> Result<(Group, Scene)> {
+    let mut read = || {
+        let extension = paths::extension(path);
+        let is_gltf = matches!(extension.as_str(), "gltf" | "glb" | "vrm");
+        if !is_gltf && (options.scene.is_some() || options.variant.is_some()) {
+            return Err(Cause::NoSuchChoice(
+                "only a glTF file has scenes and variants to choose from".into(),
+            )
+            .into());
+        }
+        let group = match extension.as_str() {
+            _ if is_gltf => gltf::read(path, file, options, store),
+            "obj" => obj::read(path, file, store),
+            "ply" => ply::read(path, file, store),
+            "stl" => stl::read(path, file, store),
+            "toml" => return scene_file::read(path, &file.text()?, store),
+            _ => Err(unsupported!(
+                "unknown format; the name must end in .gltf, .glb, .obj, .ply, .stl or .toml"
+            )),
+        };
+        Ok((group?, Scene::default()))
+    };
+    let (mut group, surroundings) = read().in_file(path)?;
     if options.up == UpAxis::Z {
-        group.transform(Affine3::from_rotation_x(-FRAC_PI_2));
+        group.transform(Affine3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y, Vec3::ZERO));
     }
-    Ok(group)
+    Ok((group, surroundings))
 }

@@ -1,14 +1,18 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use glam::{Affine3, Vec3};
+
+use super::Group;
 use super::error::Warning;
 use super::image::ImageRequests;
 use super::limits::Budget;
+use crate::geometry::Instance;
 use crate::scene::ShadedMesh;
 use crate::shading::Material;
 
 /// What all the files of one load share. Each format adds to it, and returns a
-/// [`Group`](super::Group) that places what it added.
+/// [`Group`] that places what it added.
 #[derive(Default)]
 pub(super) struct Store {
     pub meshes: Vec<ShadedMesh>,
@@ -24,9 +28,29 @@ impl Store {
         self.meshes.len() as u32 - 1
     }
 
+    /// Adds a mesh, and returns a group that places it once.
+    pub fn add_placed(&mut self, name: String, mesh: ShadedMesh) -> Group {
+        let mut group = Group::default();
+        group.begin_run(&name, None);
+        let mesh = self.add_mesh(ShadedMesh { name, ..mesh });
+        group.instances.push(Instance { world_from_object: Affine3::IDENTITY, mesh });
+        group
+    }
+
     pub fn add_material(&mut self, material: Material) -> u32 {
         self.materials.push(material);
         self.materials.len() as u32 - 1
+    }
+}
+
+/// What a mesh with no material is made of: a satin plastic, grey unless vertices colour it.
+pub(super) fn plain_material(has_colors: bool) -> Material {
+    Material {
+        base_color: Vec3::splat(if has_colors { 1.0 } else { 0.5 }).into(),
+        metallic: 0.0.into(),
+        roughness: 0.5.into(),
+        double_sided: true,
+        ..Material::default()
     }
 }
 

@@ -43,10 +43,16 @@ pub struct Scene {
 impl Scene {
     /// Each run, with its instances.
     pub fn runs(&self) -> impl Iterator<Item = (&InstanceRun, &[Instance])> {
-        let ends = self.instance_runs.iter().skip(1).map(|run| run.first_instance as usize);
-        (self.instance_runs.iter().zip(ends.chain([self.instances.len()])))
-            .map(|(run, end)| (run, &self.instances[run.first_instance as usize..end]))
+        runs(&self.instance_runs, &self.instances)
     }
+}
+
+pub(crate) fn runs<'a>(
+    runs: &'a [InstanceRun],
+    instances: &'a [Instance],
+) -> impl Iterator<Item = (&'a InstanceRun, &'a [Instance])> {
+    let ends = runs.iter().skip(1).map(|run| run.first_instance as usize).chain([instances.len()]);
+    runs.iter().zip(ends).map(|(run, end)| (run, &instances[run.first_instance as usize..end]))
 }
 
 /// What consecutive instances share, kept apart so that a million of them stay small.

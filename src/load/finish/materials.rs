@@ -1,10 +1,10 @@
 use glam::Vec3;
 
 use super::Renumbering;
-use crate::load::image::ImageRequests;
+use crate::load::image::{ImageRequests, least_alpha};
 use crate::load::store::Warnings;
 use crate::scene::Scene;
-use crate::shading::{AlphaMode, Image, Material, Texels, Texture};
+use crate::shading::{AlphaMode, Material, Param, Texture};
 
 pub(super) fn drop_unused(scene: &mut Scene) {
     let of_parts = scene.meshes.iter_mut().flat_map(|m| &mut m.parts).map(|p| &mut p.material);
@@ -15,7 +15,7 @@ pub(super) fn drop_unused(scene: &mut Scene) {
     used.retain(&mut scene.materials);
 }
 
-/// Decodes the images that are in use. One that fails leaves its material's plain factor.
+/// Decodes the images that are in use. One that fails leaves a plain, neutral value.
 pub(super) fn decode_images(scene: &mut Scene, requests: &ImageRequests, warnings: &mut Warnings) {
     let all_textures = scene.materials.iter_mut().flat_map(textures).filter_map(|slot| *slot);
     let used = Renumbering::of(all_textures.map(|texture| texture.image));
@@ -34,17 +34,23 @@ pub(super) fn decode_images(scene: &mut Scene, requests: &ImageRequests, warning
         }
     }
     for material in &mut scene.materials {
-        let had_emission_texture = material.emission.texture.is_some();
+        let before = material.clone();
         for slot in textures(material) {
             *slot = slot.and_then(|texture| {
                 let image = decoded.binary_search(&texture.image).ok()? as u32;
                 Some(Texture { image, ..texture })
             });
         }
-        // Most of an emission map is black, so its factor alone would light up the whole surface.
-        if had_emission_texture && material.emission.texture.is_none() {
-            material.emission.factor = Vec3::ZERO;
-        }
+        // A factor beside a texture is usually 1, which alone would be a glowing white metal.
+        stand_in(&mut material.base_color, &before.base_color, |factor| 0.6 * factor);
+        stand_in(&mut material.emission, &before.emission, |_| Vec3::ZERO);
+        stand_in(&mut material.metallic, &before.metallic, |_| 0.0);
+    }
+}
+
+fn stand_in<T: Copy>(param: &mut Param<T>, before: &Param<T>, neutral: impl Fn(T) -> T) {
+    if before.texture.is_some() && param.texture.is_none() {
+        param.factor = neutral(param.factor);
     }
 }
 
@@ -83,18 +89,6 @@ pub(super) fn drop_idle_alpha(scene: &mut Scene) {
             material.alpha_mode = AlphaMode::Opaque;
             material.alpha = 1.0.into();
         }
-    }
-}
-
-fn least_alpha(image: &Image) -> f32 {
-    fn least<T: Copy + Into<f32>>(values: &[T], channels: usize, one: f32) -> f32 {
-        values.chunks_exact(channels).map(|t| t[channels - 1].into()).fold(one, f32::min) / one
-    }
-    match (&image.texels, usize::from(image.channels)) {
-        (_, 1 | 3) => 1.0,
-        (Texels::U8(values), channels) => least(values, channels, 255.0),
-        (Texels::U16(values), channels) => least(values, channels, 65535.0),
-        (Texels::F32(values), channels) => least(values, channels, 1.0),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::load::error::{Locate, Result, ensure, malformed};
 const LONGEST_IMPLICIT: usize = 1 << 22;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Component {
+pub(super) enum Component {
     I8,
     U8,
     I16,
@@ -36,7 +36,7 @@ impl Component {
         })
     }
 
-    fn size(self) -> usize {
+    pub fn size(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 => 2,
@@ -84,6 +84,14 @@ pub(super) struct Accessor {
     sparse: Option<[Array; 2]>,
 }
 
+/// Packed elements that a decompressor made.
+pub(super) struct Unpacked {
+    pub bytes: Vec<u8>,
+    pub count: usize,
+    pub width: usize,
+    pub component: Component,
+}
+
 struct Array {
     bytes: Blob,
     count: usize,
@@ -94,16 +102,15 @@ struct Array {
 }
 
 impl Accessor {
-    pub fn open(document: &Document, index: usize) -> Result<Self> {
-        Self::open_over(document, index, None)
+    /// Wraps decompressed data, of which the accessor says only whether it is normalised.
+    pub fn over(document: &Document, index: usize, unpacked: Unpacked) -> Result<Self> {
+        let normalized = element(&document.json.accessors, index, "accessors")?.normalized;
+        let Unpacked { bytes, count, width, component } = unpacked;
+        let dense = Some(Array::new(bytes.into(), count, None, width, component, normalized)?);
+        Ok(Self { index, count, width, dense, sparse: None })
     }
 
-    /// `decoded` replaces the accessor's own data, with `count` packed elements.
-    pub fn open_over(
-        document: &Document,
-        index: usize,
-        decoded: Option<(Blob, usize)>,
-    ) -> Result<Self> {
+    pub fn open(document: &Document, index: usize) -> Result<Self> {
         let json = element(&document.json.accessors, index, "accessors")?;
         let open = || {
             let width = match json.kind.as_str() {
@@ -115,26 +122,37 @@ impl Accessor {
                 other => return Err(malformed!("the type `{other}` cannot be used here")),
             };
             let elements = |bytes, count, stride| {
-                Array::new(bytes, count, stride, width, json.component_type, json.normalized)
+                Array::new(
+                    bytes,
+                    count,
+                    stride,
+                    width,
+                    Component::from_code(json.component_type)?,
+                    json.normalized,
+                )
             };
-            let dense = match (decoded, json.buffer_view) {
-                (Some((bytes, count)), _) => Some(elements(bytes, count, None)?),
-                (None, Some(view)) => {
+            let dense = match json.buffer_view {
+                Some(view) => {
                     let bytes = document.view(view)?.skip(json.byte_offset)?;
                     Some(elements(bytes, json.count, document.json.buffer_views[view].byte_stride)?)
                 }
-                (None, None) => None,
+                None => None,
             };
             let sparse = |json::Sparse { count, indices, values }: &json::Sparse| -> Result<_> {
                 let bytes =
                     |a: &json::SparseArray| document.view(a.buffer_view)?.skip(a.byte_offset);
-                let places =
-                    Array::new(bytes(indices)?, *count, None, 1, indices.component_type, false)?;
+                let places = Array::new(
+                    bytes(indices)?,
+                    *count,
+                    None,
+                    1,
+                    Component::from_code(indices.component_type)?,
+                    false,
+                )?;
                 Ok([places, elements(bytes(values)?, *count, None)?])
             };
             let sparse = json.sparse.as_ref().map(sparse).transpose().at(|| "sparse")?;
-            let count = dense.as_ref().map_or(json.count, |dense| dense.count);
-            Ok(Self { index, count, width, dense, sparse })
+            Ok(Self { index, count: json.count, width, dense, sparse })
         };
         open().at(|| format!("accessors[{index}]"))
     }
@@ -194,10 +212,9 @@ impl Array {
         count: usize,
         stride: Option<usize>,
         width: usize,
-        component_code: u32,
+        component: Component,
         normalized: bool,
     ) -> Result<Self> {
-        let component = Component::from_code(component_code)?;
         let size = width * component.size();
         let stride = stride.filter(|&stride| stride != 0).unwrap_or(size);
         ensure!(stride >= size, "a stride of {stride} is less than an element of {size} bytes");

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::accessor::{Accessor, Scalar};
 use super::document::{Document, element};
+use super::draco::Draco;
 use super::json;
 use crate::geometry::{Mesh, MeshError};
 use crate::load::error::{Locate, Result, ensure, malformed};
@@ -101,13 +102,16 @@ fn read_sharing(
 struct Vertices<'a> {
     document: &'a Document<'a>,
     primitive: &'a json::Primitive,
+    draco: Option<Draco<'a>>,
     count: usize,
     used: Range<usize>,
 }
 
 impl<'a> Vertices<'a> {
     fn open(document: &'a Document, primitive: &'a json::Primitive) -> Result<Self> {
-        let mut vertices = Self { document, primitive, count: 0, used: 0..0 };
+        let draco = primitive.extensions.draco.as_ref().map(|json| Draco::decode(document, json));
+        let mut vertices =
+            Self { document, primitive, draco: draco.transpose()?, count: 0, used: 0..0 };
         if let Some(positions) = vertices.accessor("POSITION")? {
             vertices.count = positions.backed()?.count;
         }
@@ -116,7 +120,12 @@ impl<'a> Vertices<'a> {
 
     fn accessor(&self, semantic: &str) -> Result<Option<Accessor>> {
         let Some(&index) = self.primitive.attributes.get(semantic) else { return Ok(None) };
-        Accessor::open(self.document, index).map(Some).at(|| semantic)
+        let open =
+            || match self.draco.as_ref().map(|draco| draco.attribute(semantic)).transpose()? {
+                Some(Some(unpacked)) => Accessor::over(self.document, index, unpacked),
+                _ => Accessor::open(self.document, index),
+            };
+        open().map(Some).at(|| semantic)
     }
 
     /// The used stretch of an attribute; empty if the primitive lacks it.
@@ -129,27 +138,13 @@ impl<'a> Vertices<'a> {
         if self.count == 0 {
             return Ok(Vec::new());
         }
-        let open = |index| Accessor::open(self.document, index)?.backed();
-        let accessor = primitive.indices.map(open).transpose().at(|| "indices")?;
-        let corners = accessor.as_ref().map_or(self.count, |accessor| accessor.count);
-        let count =
-            if primitive.mode == TRIANGLES { corners / 3 } else { corners.saturating_sub(2) };
-        budget.take_triangles(count)?;
-        let mut indices: Vec<u32> = match accessor {
-            Some(accessor) => accessor.read_all::<u32, _>().at(|| "indices")?,
-            None => (0..corners as u32).collect(),
-        };
-        let triangles: Vec<[u32; 3]> = match primitive.mode {
-            TRIANGLES => {
-                indices.truncate(3 * count);
-                indices.shrink_to_fit();
-                bytemuck::cast_vec(indices)
+        let triangles = match &self.draco {
+            Some(draco) => {
+                let triangles = draco.triangles();
+                budget.take_triangles(triangles.len())?;
+                triangles
             }
-            STRIP => {
-                (0..count).map(|i| [i, i + 1 + i % 2, i + 2 - i % 2].map(|i| indices[i])).collect()
-            }
-            FAN => (0..count).map(|i| [i + 1, i + 2, 0].map(|i| indices[i])).collect(),
-            mode => return Err(malformed!("{mode} is not a primitive mode")),
+            None => self.assemble(primitive, budget)?,
         };
         let (corners, vertex_count) = (triangles.as_flattened(), self.count);
         match corners.iter().position(|&vertex| vertex as usize >= vertex_count) {
@@ -161,6 +156,32 @@ impl<'a> Vertices<'a> {
             .into()),
             None => Ok(triangles),
         }
+    }
+
+    /// The triangles of a list, a strip or a fan.
+    fn assemble(&self, primitive: &json::Primitive, budget: &Budget) -> Result<Vec<[u32; 3]>> {
+        let open = |index| Accessor::open(self.document, index)?.backed();
+        let accessor = primitive.indices.map(open).transpose().at(|| "indices")?;
+        let corners = accessor.as_ref().map_or(self.count, |accessor| accessor.count);
+        let count =
+            if primitive.mode == TRIANGLES { corners / 3 } else { corners.saturating_sub(2) };
+        budget.take_triangles(count)?;
+        let mut indices: Vec<u32> = match accessor {
+            Some(accessor) => accessor.read_all::<u32, _>().at(|| "indices")?,
+            None => (0..corners as u32).collect(),
+        };
+        Ok(match primitive.mode {
+            TRIANGLES => {
+                indices.truncate(3 * count);
+                indices.shrink_to_fit();
+                bytemuck::cast_vec(indices)
+            }
+            STRIP => {
+                (0..count).map(|i| [i, i + 1 + i % 2, i + 2 - i % 2].map(|i| indices[i])).collect()
+            }
+            FAN => (0..count).map(|i| [i + 1, i + 2, 0].map(|i| indices[i])).collect(),
+            mode => return Err(malformed!("{mode} is not a primitive mode")),
+        })
     }
 
     fn shaded_mesh(&self, triangles: Vec<[u32; 3]>) -> Result<ShadedMesh> {

@@ -2,6 +2,7 @@
 
 mod accessor;
 mod document;
+mod draco;
 mod hierarchy;
 mod json;
 mod material;
@@ -27,7 +28,9 @@ use mesh::Surface;
 /// The extensions that are implemented, or that cannot change a picture.
 const EXTENSIONS: &[&str] = &[
     "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
@@ -42,7 +45,9 @@ const EXTENSIONS: &[&str] = &[
     "KHR_materials_variants",
     "KHR_materials_volume",
     "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
     "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
     "KHR_xmp",
     "KHR_xmp_json_ld",
@@ -211,7 +216,7 @@ fn read_meshes(
         }
     }
     if has_points_or_lines {
-        store.warnings.add(document.path, "points and lines are skipped: they have no area");
+        store.warnings.add(document.path, super::NO_AREA);
     }
     let read = |(index, pose): &(usize, Pose)| {
         let mesh = mesh::read(document, &surfaces[index], pose, &store.budget)

@@ -13,6 +13,10 @@ pub(in crate::load) enum Conversion {
     None,
     /// Roughness, from the glossiness in alpha times this factor.
     RoughnessFromGloss(f32),
+    /// Alpha, from the image's own if it has any that varies, or else from its brightness.
+    AlphaFromMask,
+    /// A normal map, from heights. OBJ files give either as a bump map; normals are kept.
+    NormalsFromBump,
 }
 
 impl Eq for Conversion {}
@@ -30,8 +34,42 @@ impl Conversion {
             Self::RoughnessFromGloss(factor) => {
                 map_to_bytes(&image, |x, y| [1.0 - factor * texel(&image, x, y).w])
             }
+            Self::AlphaFromMask => {
+                let has_alpha = least_alpha(&image) < 1.0;
+                let alpha = |value: Vec4| if has_alpha { value.w } else { brightness(value) };
+                map_to_bytes(&image, |x, y| [1.0, alpha(texel(&image, x, y))])
+            }
+            Self::NormalsFromBump if is_normal_map(&image) => image,
+            Self::NormalsFromBump => normals_from_heights(&image),
         }
     }
+}
+
+fn brightness(value: Vec4) -> f32 {
+    value.truncate().element_sum() / 3.0
+}
+
+/// Normals mostly point out of the surface, which makes their image a pale blue.
+fn is_normal_map(image: &Image) -> bool {
+    const STEPS: u32 = 16;
+    let at = |step: u32, len: u32| (u64::from(step) * u64::from(len) / u64::from(STEPS)) as u32;
+    let samples = (0..STEPS * STEPS)
+        .map(|i| texel(image, at(i % STEPS, image.width), at(i / STEPS, image.height)));
+    let mean = samples.sum::<Vec4>() / (STEPS * STEPS) as f32;
+    mean.z > mean.x.max(mean.y) + 0.15
+}
+
+fn normals_from_heights(image: &Image) -> Image {
+    /// From black to white, as a fraction of the image's width.
+    const RELIEF: f32 = 1.0 / 256.0;
+    let Image { width, height, .. } = *image;
+    let level =
+        |x: u32, y: u32| brightness(texel(image, x % width, y % height)) * RELIEF * width as f32;
+    map_to_bytes(image, |x, y| {
+        let rightwards = level(x + 1, y) - level(x + width - 1, y);
+        let upwards = level(x, y + height - 1) - level(x, y + 1);
+        (0.5 + 0.5 * Vec3::new(-rightwards, -upwards, 2.0).normalize()).to_array()
+    })
 }
 
 /// The stored values of one texel as RGBA, with integers scaled to at most 1.
@@ -60,4 +98,16 @@ fn map_to_bytes<const N: usize>(like: &Image, at: impl Fn(u32, u32) -> [f32; N] 
         }
     });
     Image { width, height, channels: N as u8, texels: Texels::U8(texels.into_flattened()) }
+}
+
+pub(in crate::load) fn least_alpha(image: &Image) -> f32 {
+    fn least<T: Copy + Into<f32>>(values: &[T], channels: usize, one: f32) -> f32 {
+        values.chunks_exact(channels).map(|t| t[channels - 1].into()).fold(one, f32::min) / one
+    }
+    match (&image.texels, usize::from(image.channels)) {
+        (_, 1 | 3) => 1.0,
+        (Texels::U8(values), channels) => least(values, channels, 255.0),
+        (Texels::U16(values), channels) => least(values, channels, 65535.0),
+        (Texels::F32(values), channels) => least(values, channels, 1.0),
+    }
 }

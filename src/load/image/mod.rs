@@ -6,11 +6,13 @@ mod decode;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use glam::{Affine2, Vec2};
 use rayon::prelude::*;
 
-pub(super) use convert::{Conversion, texel};
+pub(super) use convert::{Conversion, least_alpha, texel};
 
 use super::blob::Blob;
+use super::color::linear_from_srgb;
 use super::error::{Locate, Result};
 use super::paths;
 use crate::shading::{Image, Texels};
@@ -91,6 +93,8 @@ pub fn load_environment(path: &Path) -> Result<Image> {
     Ok(Image { width, height, channels: 3, texels: Texels::F32(texels.into_flattened()) })
 }
 
-pub(super) fn linear_from_srgb(value: f32) -> f32 {
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+/// Restates a transform of UVs whose v points up, as in OBJ, for those whose v points down.
+pub(super) fn flip_v(transform: Affine2) -> Affine2 {
+    let flip = Affine2::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
+    flip * transform * flip
 }

@@ -1,7 +1,13 @@
 //! Work on meshes that several formats share.
 
+mod bake;
 mod join;
+mod polygons;
+mod soup;
+mod split;
 mod tangents;
 
+pub(super) use bake::bake;
 pub(super) use join::join;
+pub(super) use soup::{ABSENT, Soup, append_at};
 pub(super) use tangents::generate_tangents;

@@ -1,12 +1,12 @@
 //! MikkTSpace tangents, which are what normal maps are baked against.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use bevy_mikktspace::{Geometry, TangentSpace};
 use glam::Vec3;
 use rayon::prelude::*;
 
+use super::split::Splitter;
 use crate::geometry::Mesh;
 use crate::load::error::Result;
 use crate::scene::ShadedMesh;
@@ -28,32 +28,23 @@ pub(in crate::load) fn generate_tangents(
 
     let (mut positions, mut triangles) = std::mem::take(&mut shaded.mesh).into_parts();
     shaded.tangents.resize(positions.len(), [0.0; 4]);
-    let mut copies = HashMap::new();
+    let mut splitter = Splitter::new(positions.len(), [0.0; 4]);
+    for (vertex, &given) in (0..).zip(&shaded.tangents).filter(|(_, given)| given[3] != 0.0) {
+        splitter.vertex(vertex, given);
+    }
     for ((range, _), tangents) in ranges.iter().zip(tangents) {
         let corners = triangles[range.clone()].as_flattened_mut();
         for (vertex, &tangent) in corners.iter_mut().zip(tangents.as_flattened()) {
-            let original = *vertex as usize;
-            if shaded.tangents[original][3] == 0.0 {
-                shaded.tangents[original] = tangent;
-            } else if shaded.tangents[original] != tangent {
-                *vertex =
-                    *copies.entry((*vertex, tangent.map(f32::to_bits))).or_insert_with(|| {
-                        shaded.tangents.push(tangent);
-                        repeat(&mut shaded.normals, original);
-                        repeat(&mut shaded.colors, original);
-                        shaded.uv_sets.iter_mut().for_each(|uvs| repeat(uvs, original));
-                        repeat(&mut positions, original);
-                        positions.len() as u32 - 1
-                    });
-            }
+            *vertex = splitter.vertex(*vertex, tangent);
         }
     }
+    splitter.extend(&mut positions);
+    splitter.extend(&mut shaded.normals);
+    splitter.extend(&mut shaded.colors);
+    shaded.uv_sets.iter_mut().for_each(|uvs| splitter.extend(uvs));
+    shaded.tangents = splitter.keys;
     shaded.mesh = Mesh::new(positions, triangles)?;
     Ok(())
-}
-
-fn repeat<T: Copy>(attribute: &mut Vec<T>, vertex: usize) {
-    attribute.extend(attribute.get(vertex).copied());
 }
 
 struct Part<'a> {

@@ -1,0 +1,177 @@
+//! Wavefront OBJ. A file becomes one mesh, with a part for each run of a material.
+
+mod mtl;
+mod statements;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use super::blob::{Blob, decode_text};
+use super::error::{Locate, Result, ensure, malformed};
+use super::mesh::{Soup, append_at};
+use super::pipeline::parse_in_parallel;
+use super::{Group, Store, paths, plain_material, text};
+use statements::{KINDS, Piece};
+
+pub(super) fn read(path: &Path, file: &Blob, store: &mut Store) -> Result<Group> {
+    let mut whole = Whole::default();
+    whole.use_material(0, String::new());
+    parse_in_parallel(
+        text::blocks(decode_text(file.reader())),
+        |block| statements::parse(&block),
+        |piece| {
+            store.budget.take_triangles(piece.soup.triangles.len())?;
+            store.budget.take_vertices(piece.soup.positions.len())?;
+            whole.append(piece)
+        },
+    )?;
+    for (kind, (count, (index, place))) in
+        KINDS.iter().zip(whole.counts().iter().zip(&whole.furthest))
+    {
+        if *index > *count as i64 {
+            return Err(malformed!("there is no {kind} {index}; the file has {count}"))
+                .at(|| place);
+        }
+    }
+    let Whole { mut soup, names, libraries, warnings, .. } = whole;
+    ensure!(!soup.triangles.is_empty(), "it has no faces");
+    warnings.into_iter().for_each(|warning| store.warnings.add(path, warning));
+
+    // In OBJ only faces give a vertex these, so values that no face names are not per vertex.
+    if soup.normals.indices.is_empty() {
+        soup.normals.values = Vec::new();
+    }
+    if soup.uvs.indices.is_empty() {
+        soup.uvs.values = Vec::new();
+    }
+    let has_colors = !soup.colors.values.is_empty();
+    if has_colors {
+        statements::decode_colors(&mut soup.colors.values);
+        soup.colors.values.resize(soup.positions.len(), [1.0; 4]);
+    }
+    let materials = add_materials(path, &names, &libraries, has_colors, store)?;
+    soup.parts.iter_mut().for_each(|part| part.material = materials[part.material as usize]);
+    Ok(store.add_placed(paths::stem(path), soup.into_mesh()?))
+}
+
+/// The blocks merged so far.
+#[derive(Default)]
+struct Whole {
+    /// Its parts refer to `names`.
+    soup: Soup,
+    names: Vec<String>,
+    numbers: HashMap<String, u32>,
+    libraries: BTreeSet<String>,
+    warnings: Vec<String>,
+    furthest: [(i64, String); 3],
+}
+
+impl Whole {
+    fn counts(&self) -> [usize; 3] {
+        [self.soup.positions.len(), self.soup.uvs.values.len(), self.soup.normals.values.len()]
+    }
+
+    fn use_material(&mut self, first_triangle: usize, name: String) {
+        let number = *self.numbers.entry(name).or_insert_with_key(|name| {
+            self.names.push(name.clone());
+            self.names.len() as u32 - 1
+        });
+        self.soup.begin_part(first_triangle, number);
+    }
+
+    fn append(
+        &mut self,
+        Piece { mut soup, materials, libraries, warnings, references }: Piece,
+    ) -> Result<()> {
+        let counts = self.counts();
+        let lists = [&mut soup.triangles, &mut soup.uvs.indices, &mut soup.normals.indices];
+        for (kind, (list, references)) in lists.into_iter().zip(references).enumerate() {
+            let (needed, place) = references.needed_before;
+            if needed > counts[kind] as i64 {
+                return Err(malformed!(
+                    "a negative index reaches back past the first {}",
+                    KINDS[kind]
+                ))
+                .at(|| place);
+            }
+            for corner in references.relative_corners {
+                let index = &mut list.as_flattened_mut()[corner as usize];
+                *index = index.wrapping_add(counts[kind] as u32);
+            }
+            if references.furthest.0 > self.furthest[kind].0 {
+                self.furthest[kind] = references.furthest;
+            }
+        }
+        for (first_triangle, name) in materials {
+            self.use_material(self.soup.triangles.len() + first_triangle, name);
+        }
+        append_at(
+            &mut self.soup.colors.values,
+            counts[0],
+            [1.0; 4],
+            &std::mem::take(&mut soup.colors.values),
+        );
+        self.soup.append(soup);
+        self.libraries.extend(libraries);
+        if self.warnings.is_empty() {
+            self.warnings = warnings;
+        }
+        Ok(())
+    }
+}
+
+/// The index in the store of each named material.
+fn add_materials(
+    path: &Path,
+    names: &[String],
+    libraries: &BTreeSet<String>,
+    has_colors: bool,
+    store: &mut Store,
+) -> Result<Vec<u32>> {
+    // A line is one name with spaces in it, or several names.
+    let files_of = |line: &String| {
+        let whole = paths::resolve(path, line);
+        let words: Vec<_> = line.split_whitespace().collect();
+        let is_list = !whole.exists()
+            && words
+                .iter()
+                .all(|word| paths::extension(Path::new(word.trim_matches('"'))) == "mtl");
+        if is_list {
+            words.iter().map(|word| paths::resolve(path, word.trim_matches('"'))).collect()
+        } else {
+            vec![whole]
+        }
+    };
+    let mut files: Vec<_> = libraries.iter().flat_map(files_of).collect();
+    // Renaming a model and its library leaves the old name inside.
+    let namesake = path.with_extension("mtl");
+    if names.len() > 1 && !files.iter().any(|file| file.exists()) && namesake.is_file() {
+        files = vec![namesake];
+    }
+    let (mut defined, mut is_complete) = (HashMap::new(), true);
+    for file in files {
+        match Blob::open(&file).and_then(|blob| blob.text()) {
+            Ok(text) => defined.extend(mtl::read(&file, text, store)),
+            Err(error) => {
+                store.warnings.add(
+                    &file,
+                    format!("{}; plain grey stands in for its materials", error.cause()),
+                );
+                is_complete = false;
+            }
+        }
+    }
+    let add = |name: &String| {
+        let material = defined.remove(name).unwrap_or_else(|| {
+            if is_complete && !["", "(null)", "None", "default"].contains(&name.as_str()) {
+                store.warnings.add(
+                    path,
+                    format!("the material `{name}` is not defined; plain grey stands in for it"),
+                );
+            }
+            crate::shading::Material { name: name.clone(), ..plain_material(has_colors) }
+        });
+        store.add_material(material)
+    };
+    Ok(names.iter().map(add).collect())
+}

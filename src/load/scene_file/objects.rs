@@ -1,0 +1,257 @@
+//! Follows the objects of one scene file to the shapes, files and groups that they place.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::assembly::{Assembly, Member};
+use super::copies::{Copies, Surface};
+use super::source::Source;
+use super::syntax::{self, At, Object, SceneFile, Shape};
+use super::{Files, material, shape, stage};
+use crate::load::blob::Blob;
+use crate::load::error::Result;
+use crate::load::mesh::{bake, join};
+use crate::load::random::Random;
+use crate::load::{Group, LoadOptions, Store, limits, paths, plain_material, read_model};
+use crate::scene::{MeshPart, ShadedMesh};
+
+pub(super) struct Objects<'a> {
+    source: &'a Source<'a>,
+    file: &'a SceneFile,
+    files: &'a mut Files,
+    store: &'a mut Store,
+    materials: HashMap<&'a str, u32>,
+    plain_material: u32,
+    /// `None` while a group is being read.
+    groups: HashMap<&'a str, Option<Arc<Assembly>>>,
+    shapes: HashMap<String, Arc<Assembly>>,
+    surfaces: HashMap<&'a str, Arc<Surface>>,
+}
+
+impl<'a> Objects<'a> {
+    pub fn new(
+        source: &'a Source,
+        file: &'a SceneFile,
+        files: &'a mut Files,
+        store: &'a mut Store,
+    ) -> Result<Self> {
+        let mut materials = HashMap::new();
+        for (name, table) in &file.material {
+            let material = material::convert(source, name, table, &mut store.images)?;
+            materials.insert(name.as_str(), store.add_material(material));
+        }
+        let plain_material = store.add_material(plain_material(false));
+        let (groups, shapes, surfaces) = Default::default();
+        Ok(Self { source, file, files, store, materials, plain_material, groups, shapes, surfaces })
+    }
+
+    pub fn root(mut self) -> Result<Assembly> {
+        let cameras = self.file.camera.iter().map(|table| stage::camera(self.source, table));
+        let cameras = cameras.collect::<Result<Vec<_>>>()?;
+        let mut root = self.assemble("", &self.file.object, &self.file.light)?;
+        root.own.cameras.splice(0..0, cameras);
+        Ok(root)
+    }
+
+    fn assemble(
+        &mut self,
+        name: &str,
+        objects: &'a [At<Object>],
+        lights: &[At<syntax::Light>],
+    ) -> Result<Assembly> {
+        let lights =
+            lights.iter().map(|table| stage::light(self.source, table)).collect::<Result<_>>()?;
+        let mut assembly = Assembly::new(Group { lights, ..Group::default() }, &[]);
+        // Rules that give no seed must not all choose the same places.
+        let seed = name.bytes().fold(1, |seed, byte| Random::new(seed, byte.into()).bits());
+        for (index, object) in (0..).zip(objects) {
+            let member = self.member(object, Random::new(seed, index).bits())?;
+            if object.file.is_some() && member.copies.count() == 1 {
+                let cameras = member.assembly.own.cameras.clone();
+                let mut placed = Group { cameras, ..Group::default() };
+                placed.transform(member.copies.transform(0));
+                assembly.own.cameras.extend(placed.cameras);
+                self.source
+                    .blame(object, limits::CAMERAS.check(assembly.own.cameras.len() as u64))?;
+            }
+            self.source.blame(object, assembly.add(member))?;
+        }
+        Ok(assembly)
+    }
+
+    fn member(&mut self, object: &'a At<Object>, seed: u64) -> Result<Member> {
+        let source = self.source;
+        let assembly =
+            match (object.shape, &object.file, &object.group) {
+                (Some(shape), None, None) => self.shape(shape, object),
+                (None, Some(name), None) => self.placed_file(name, object),
+                (None, None, Some(name)) => self.group(name),
+                _ => Err(source
+                    .error(object, "an object needs exactly one of `shape`, `file` and `group`")),
+            }?;
+        shape::check_keys(source, object)?;
+        let single = Copies::single(object, seed);
+        let copies = match (&object.scatter, &object.grid) {
+            (None, None) => single,
+            (None, Some(grid)) => single.in_grid(grid),
+            (Some(scatter), None) => {
+                let surface = scatter.on.as_ref().map(|name| self.surface(name)).transpose()?;
+                source.blame(scatter, single.scattered(scatter, surface))?
+            }
+            (Some(_), Some(grid)) => {
+                return Err(source.error(grid, "give `scatter` or `grid`; for both, nest a group"));
+            }
+        };
+        let materials = match &object.material {
+            Some(names) => {
+                names.0.iter().map(|name| self.material(name, names)).collect::<Result<_>>()?
+            }
+            None => Vec::new(),
+        };
+        let name = object.name.as_ref().or(object.group.as_deref()).cloned();
+        Ok(Member { assembly, copies, materials, name })
+    }
+
+    fn material<T>(&self, name: &str, at: &At<T>) -> Result<u32> {
+        let unknown = || self.source.unknown(at, "material", name, self.file.material.keys());
+        self.materials.get(name).copied().ok_or_else(unknown)
+    }
+
+    fn shape(&mut self, shape: Shape, object: &At<Object>) -> Result<Arc<Assembly>> {
+        let identity = shape::identity(object);
+        if let Some(assembly) = self.shapes.get(&identity) {
+            return Ok(assembly.clone());
+        }
+        let mesh = self
+            .source
+            .blame(object, shape::mesh(shape, object, self.plain_material, &self.store.budget))?;
+        let group = self.store.add_placed(format!("{shape:?}").to_lowercase(), mesh);
+        Ok(self
+            .shapes
+            .entry(identity)
+            .or_insert(Arc::new(Assembly::new(group, &self.store.meshes)))
+            .clone())
+    }
+
+    fn group(&mut self, name: &'a At<String>) -> Result<Arc<Assembly>> {
+        match self.groups.get(name.as_str()) {
+            Some(Some(assembly)) => return Ok(assembly.clone()),
+            Some(None) => {
+                return Err(self
+                    .source
+                    .error(name, format!("the group `{}` contains itself", **name)));
+            }
+            None => {}
+        }
+        let unknown = || self.source.unknown(name, "group", name, self.file.group.keys());
+        let table = self.file.group.get(name.as_str()).ok_or_else(unknown)?;
+        self.groups.insert(name, None);
+        let mut assembly =
+            self.nested(name, |this| this.assemble(name, &table.object, &table.light))?;
+        if table.merge == Some(true) {
+            assembly = self.source.blame(table, merge(name, &assembly, self.store))?;
+        }
+        let assembly = Arc::new(assembly);
+        self.groups.insert(name, Some(assembly.clone()));
+        Ok(assembly)
+    }
+
+    fn nested<T>(
+        &mut self,
+        at: &At<String>,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        self.files.depth += 1;
+        self.source.blame(at, limits::NESTING.check(self.files.depth))?;
+        let result = read(self);
+        self.files.depth -= 1;
+        result
+    }
+
+    fn surface(&mut self, name: &'a At<String>) -> Result<Arc<Surface>> {
+        if let Some(surface) = self.surfaces.get(name.as_str()) {
+            return Ok(surface.clone());
+        }
+        let assembly = self.group(name)?;
+        let surface = (self.store.budget.take_triangles(assembly.size.triangles as usize))
+            .and_then(|()| Surface::of(&assembly.expand(), &self.store.meshes));
+        let surface = Arc::new(self.source.blame(name, surface)?);
+        Ok(self.surfaces.entry(name).or_insert(surface).clone())
+    }
+
+    fn placed_file(&mut self, name: &At<String>, object: &At<Object>) -> Result<Arc<Assembly>> {
+        let path = paths::resolve(self.source.path, name);
+        let is_scene_file = paths::extension(&path) == "toml";
+        let misplaced = [
+            ("up", object.up.is_some()),
+            ("materials", object.materials.is_some()),
+            ("scene", object.scene.is_some()),
+            ("variant", object.variant.is_some()),
+        ];
+        self.source.refuse_keys(
+            object,
+            "a scene file",
+            if is_scene_file { &misplaced } else { &[] },
+        )?;
+        let options = LoadOptions {
+            scene: object.scene.clone(),
+            variant: object.variant.clone(),
+            up: object.up.map(|up| up.0).unwrap_or_default(),
+        };
+        let replacements = || object.materials.iter().flatten();
+        let replaced = replacements().map(|(old, new)| Ok((old.clone(), self.material(new, new)?)));
+        let key = (paths::identity(&path), options, replaced.collect::<Result<Vec<_>>>()?);
+        if let Some(assembly) = self.files.loaded.get(&key) {
+            return Ok(assembly.clone());
+        }
+        if self.files.open.contains(&key.0) {
+            return Err(self.source.error(name, format!("`{}` includes itself", **name)));
+        }
+
+        let blob =
+            self.source.blame(name, Blob::open(&path).map_err(|error| error.within(&**name)))?;
+        let first_material = self.store.materials.len();
+        let assembly = if is_scene_file {
+            self.nested(name, |this| {
+                super::read_included(&path, &blob.text()?, this.files, this.store)
+            })?
+        } else {
+            let (group, _) = read_model(&path, &blob, &key.1, self.store)?;
+            Assembly::new(group, &self.store.meshes)
+        };
+        let (ours, theirs) = self.store.materials.split_at_mut(first_material);
+        let names: Vec<_> = theirs.iter().map(|material| material.name.clone()).collect();
+        for ((old, new), (_, at)) in key.2.iter().zip(replacements()) {
+            if !names.contains(old) {
+                return Err(self.source.unknown(
+                    at,
+                    "material in that file named",
+                    old,
+                    names.iter(),
+                ));
+            }
+            let matching = theirs.iter_mut().zip(&names).filter(|(_, name)| *name == old);
+            matching.for_each(|(material, _)| *material = ours[*new as usize].clone());
+        }
+        Ok(self.files.loaded.entry(key).or_insert(Arc::new(assembly)).clone())
+    }
+}
+
+/// Bakes all the instances of an assembly into one mesh.
+fn merge(name: &str, assembly: &Assembly, store: &mut Store) -> Result<Assembly> {
+    store.budget.take_triangles(assembly.size.triangles as usize)?;
+    store.budget.take_vertices(assembly.size.vertices as usize)?;
+    let Group { instances, runs, lights, .. } = assembly.expand();
+    let mut pieces = Vec::new();
+    for (run, instances) in crate::scene::runs(&runs, &instances) {
+        for instance in instances {
+            let mut piece: ShadedMesh = store.meshes[instance.mesh as usize].clone();
+            if let Some(material) = run.material.filter(|_| !piece.parts.is_empty()) {
+                piece.parts = vec![MeshPart { first_triangle: 0, material }];
+            }
+            pieces.push(bake(piece, instance.world_from_object)?);
+        }
+    }
+    let group = Group { lights, ..store.add_placed(name.to_owned(), join(pieces)?) };
+    Ok(Assembly::new(group, &store.meshes))
+}
