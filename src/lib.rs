@@ -2,8 +2,10 @@
 //!
 //! Data flows one way: [`load`] makes a [`scene::Scene`], [`accel`] builds its acceleration
 //! structure, [`render`] fills a film and [`output`] writes it. [`accel`] is useful alone.
+//! [`analysis`] stands above them all, and measures what rays cost.
 
 pub mod accel;
+pub mod analysis;
 pub mod bvh;
 pub mod geometry;
 pub mod load;

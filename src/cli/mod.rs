@@ -1,19 +1,24 @@
 //! One file for each subcommand, and the flags that they share.
 
+mod bench;
 mod build_args;
 mod camera_args;
 mod common;
+mod compare;
 mod info;
 mod load_args;
 mod npy;
 mod output_args;
+mod overlay_args;
 mod parse;
 mod profile;
 mod progress;
 mod render;
 mod render_args;
 mod report;
+mod terminal;
 mod trace;
+mod view_args;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
@@ -48,6 +53,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Render(Box<render::RenderArgs>),
+    Compare(Box<compare::CompareArgs>),
+    Bench(Box<bench::BenchArgs>),
     Trace(trace::TraceArgs),
     Info(info::InfoArgs),
 }
@@ -77,6 +84,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
         .build_global()?;
     let code = match cli.command {
         Command::Render(args) => args.run(),
+        Command::Compare(args) => args.run().map(|()| ExitCode::SUCCESS),
+        Command::Bench(args) => args.run().map(|()| ExitCode::SUCCESS),
         Command::Trace(args) => args.run().map(|()| ExitCode::SUCCESS),
         Command::Info(args) => args.run().map(|()| ExitCode::SUCCESS),
     }?;

@@ -101,8 +101,23 @@ impl Outputs {
         if self.denoiser.is_some() { &Denoiser::GUIDES } else { &[] }
     }
 
+    /// Whether any of the files is a PNG.
+    pub fn has_png(&self) -> bool {
+        !self.pngs.is_empty()
+    }
+
     /// Writes every file that it can, noisy if denoising fails, and then reports the first failure.
     pub fn write(&self, film: &Film) -> Result<()> {
+        self.write_edited(film, &|_| {}, &|png| png)
+    }
+
+    /// The same, with a last change to each EXR and to each PNG of the picture itself.
+    pub fn write_edited(
+        &self,
+        film: &Film,
+        edit_exr: &dyn Fn(&mut Exr),
+        edit_png: &dyn Fn(Png) -> Png,
+    ) -> Result<()> {
         let attempt = self.denoiser.as_ref().map(|denoiser| denoiser.denoise(film));
         let denoised = attempt.as_ref().and_then(|attempt| attempt.as_ref().ok());
         let exrs = self.exrs.iter().map(|file| {
@@ -110,12 +125,13 @@ impl Outputs {
             if let Some(denoised) = denoised {
                 exr.set_denoised(denoised);
             }
+            edit_exr(&mut exr);
             exr.write(file)
         });
         let pngs = self.pngs.iter().filter_map(|(file, pass)| {
             let png = match *pass {
                 Some(pass) => Png::of_pass(film, pass, self.png.depth)?,
-                None => self.develop(denoised.unwrap_or(film)),
+                None => edit_png(self.develop(denoised.unwrap_or(film))),
             };
             Some(png.write(file))
         });

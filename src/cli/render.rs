@@ -11,6 +11,7 @@ use strum::VariantArray;
 
 use super::common::{SceneArgs, build};
 use super::output_args::OutputArgs;
+use super::overlay_args::{OverlayArgs, report_statistics};
 use super::progress::Watcher;
 use super::render_args::PictureArgs;
 use super::report::Report;
@@ -28,6 +29,8 @@ pub struct RenderArgs {
     #[command(flatten)]
     picture: PictureArgs,
     #[command(flatten)]
+    overlay: OverlayArgs,
+    #[command(flatten)]
     common: SceneArgs,
 }
 
@@ -36,12 +39,15 @@ impl RenderArgs {
         let mut report = self.common.report()?;
         let mut scene = self.common.load(&self.scene, &mut report)?;
         report.time("environment", || self.picture.lighting.apply(&mut scene))?;
-        let (camera, settings) = self.picture.resolve(&scene)?;
+        let (camera, mut settings) = self.picture.resolve(&scene)?;
         let outputs = self.output.prepare(&scene.settings, &settings.passes)?;
+        settings.passes.extend(outputs.guides());
+        self.overlay.prepare(&mut settings, &outputs)?;
 
         let [width, height] = settings.window().size.map(u64::from);
         let paths = width * height * settings.samples.len() as u64;
         let options = self.common.build.options_for_paths(&scene, paths);
+        let options = self.overlay.build_options(self.common.build.options()).unwrap_or(options);
         let accel = build(&self.scene, &scene, &options, &mut report)?;
         let world = report.time("lights", || World::new(&scene, accel));
 
@@ -49,7 +55,8 @@ impl RenderArgs {
         let rendering =
             report.time("render", || render_with(&world, &camera, &settings, &watcher))?;
         drop(watcher);
-        report.time("write", || outputs.write(&rendering.film))?;
+        report.time("write", || self.overlay.write(&outputs, &world, &camera, &rendering.film))?;
+        report_statistics(&world, &rendering.film, &mut report);
         summarize(&rendering, &mut report)?;
         Ok(ExitCode::SUCCESS)
     }

@@ -3,7 +3,7 @@ use std::io;
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{ExtendedColorType, ImageEncoder};
+use image::{ExtendedColorType, ImageEncoder, RgbImage, Rgba, RgbaImage};
 use rayon::prelude::*;
 use strum::{Display, EnumString, VariantNames};
 
@@ -91,6 +91,25 @@ impl Png {
             Look { gain: 1.0, tone_map, dither: false },
             depth,
         ))
+    }
+
+    /// Its pixels in 8 bits, to be drawn on.
+    pub(crate) fn to_rgba8(&self) -> RgbaImage {
+        let ([width, height], pixel_bytes) = (self.size, self.layout.pixel_bytes());
+        RgbaImage::from_fn(width, height, |x, y| {
+            let pixel = &self.bytes[(y as usize * width as usize + x as usize) * pixel_bytes..];
+            Rgba(std::array::from_fn(|channel| match self.layout.depth {
+                _ if channel == 3 && !self.layout.has_alpha => u8::MAX,
+                BitDepth::Eight => pixel[channel],
+                BitDepth::Sixteen => (u16::from_ne_bytes(pixel.as_chunks().0[channel]) >> 8) as u8,
+            }))
+        })
+    }
+
+    /// An opaque drawing.
+    pub(crate) fn from_rgb8(image: RgbImage) -> Self {
+        let layout = Layout { depth: BitDepth::Eight, has_alpha: false };
+        Self { size: image.dimensions().into(), layout, bytes: image.into_raw() }
     }
 
     /// Replaces the file.

@@ -1,0 +1,51 @@
+//! The files of a comparison.
+
+use std::io::Write;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Comparison;
+use crate::output::{OutputFile, Png, WriteError};
+
+/// A folder that is known to be writable. Files in it other than its own four are left alone.
+#[derive(Clone, Debug)]
+pub struct ComparisonFolder {
+    page: OutputFile,
+    figure: OutputFile,
+    boxes: OutputFile,
+    report: OutputFile,
+}
+
+impl ComparisonFolder {
+    /// Creates the folder if need be, and tries out each file.
+    pub fn new(path: &Path) -> Result<Self, WriteError> {
+        std::fs::create_dir_all(path).map_err(|source| WriteError { path: path.into(), source })?;
+        let file = |name: &str| OutputFile::new(path.join(name));
+        Ok(Self {
+            page: file("index.html")?,
+            figure: file("compare.png")?,
+            boxes: file("boxes.png")?,
+            report: file("report.json")?,
+        })
+    }
+
+    /// The page, which needs none of the other files.
+    pub fn page(&self) -> &Path {
+        self.page.path()
+    }
+
+    /// Writes the page under a `title`, the pictures, and `report` as `report.json`.
+    pub fn write(
+        &self,
+        comparison: &Comparison,
+        title: &str,
+        report: &Value,
+    ) -> Result<(), WriteError> {
+        let _span = tracing::info_span!("write comparison").entered();
+        self.report.write(|writer| writeln!(writer, "{report:#}"))?;
+        Png::from_rgb8(comparison.figure()).write(&self.figure)?;
+        Png::from_rgb8(comparison.boxes.clone()).write(&self.boxes)?;
+        self.page.write(|writer| writer.write_all(comparison.page(title)?.as_bytes()))
+    }
+}

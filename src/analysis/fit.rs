@@ -1,0 +1,199 @@
+//! How tightly each kind of bounds fits the instances. No rays are involved.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::accel::{Bounds, BuildError, BuildOptions, instance_bounds};
+use crate::geometry::ApexMap;
+use crate::math::Aabb;
+use crate::scene::Scene;
+
+/// Boxes whose areas are within this ratio differ by rounding alone.
+pub(super) const SAME_AREA: f64 = 1.001;
+
+/// The surface area of instances' boxes over that of their exact boxes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct AreaRatio {
+    /// Over the instances; 1 if there are none.
+    pub mean: f64,
+    /// That of the loosest box.
+    pub worst: f64,
+}
+
+/// What one mesh's instances lose to loose boxes.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct MeshFit {
+    /// Its index in the scene.
+    pub mesh: usize,
+    /// Its own name, or else that of its first instance; may be empty.
+    pub name: String,
+    /// How often it is placed.
+    pub instances: usize,
+    /// How many triangles it has.
+    pub triangles: usize,
+    /// The fit of its naive boxes.
+    pub naive: AreaRatio,
+    /// The fit of its apex boxes.
+    pub apex: AreaRatio,
+    /// Its share of all the area by which naive boxes exceed exact ones.
+    pub share_of_waste: f64,
+}
+
+/// The fit and the size of apex point maps at one resolution.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct ResolutionFit {
+    /// The cells along an edge of a map.
+    pub resolution: usize,
+    /// The fit of all instances.
+    pub area_ratio: AreaRatio,
+    /// The maps of all meshes.
+    pub bytes: usize,
+}
+
+/// The fit of a scene's boxes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fit {
+    /// Of naive boxes.
+    pub naive: AreaRatio,
+    /// Of apex boxes.
+    pub apex: AreaRatio,
+    /// The meshes whose naive boxes are loose, with the most wasteful first.
+    pub meshes: Vec<MeshFit>,
+    /// Of apex boxes at other resolutions.
+    pub resolutions: Vec<ResolutionFit>,
+}
+
+impl Fit {
+    /// Measures every instance, at the resolution in `options` and at each of `resolutions`.
+    ///
+    /// # Panics
+    /// If one of `resolutions` is out of [`ApexMap`]'s range.
+    pub fn measure(
+        scene: &Scene,
+        options: &BuildOptions,
+        resolutions: &[usize],
+    ) -> Result<Self, BuildError> {
+        let _span = tracing::info_span!("fit").entered();
+        let boxes = |bounds| {
+            instance_bounds(&scene.meshes, &scene.instances, &BuildOptions { bounds, ..*options })
+        };
+        let (naive, apex, exact) =
+            (boxes(Bounds::Naive)?, boxes(Bounds::Apex)?, boxes(Bounds::Exact)?);
+        let mut users = vec![Vec::new(); scene.meshes.len()];
+        for (index, instance) in scene.instances.iter().enumerate() {
+            users[instance.mesh as usize].extend((!exact[index].is_empty()).then_some(index));
+        }
+        let sums = |users: &[usize], bounds_of: &(dyn Fn(usize) -> Aabb + Sync)| {
+            let sum = |chunk: &[usize]| -> Sums {
+                chunk.iter().map(|&it| Sums::of(bounds_of(it), exact[it])).sum()
+            };
+            // Sums in a fixed order are the same for any number of threads.
+            users.par_chunks(4096).map(sum).collect::<Vec<_>>().into_iter().sum::<Sums>()
+        };
+        let by_mesh = |boxes: &[Aabb]| -> Vec<Sums> {
+            users.par_iter().map(|users| sums(users, &|index| boxes[index])).collect()
+        };
+        let (naive, apex) = (by_mesh(&naive), by_mesh(&apex));
+
+        // One map at a time: those of all meshes would take gigabytes at a high resolution.
+        let at_resolution = |&resolution: &usize| {
+            let of_mesh = |mesh: usize| {
+                if naive[mesh].worst <= SAME_AREA {
+                    return naive[mesh];
+                }
+                let map = ApexMap::new(&scene.meshes[mesh].mesh.used_positions(), resolution);
+                sums(&users[mesh], &|index| map.bounds(&scene.instances[index].world_from_object))
+            };
+            let by_mesh: Vec<_> = (0..users.len()).into_par_iter().map(of_mesh).collect();
+            let maps = users.iter().filter(|users| !users.is_empty()).count();
+            let bytes = maps * ApexMap::new(&[glam::Vec3::ZERO], resolution).bytes();
+            ResolutionFit {
+                resolution,
+                area_ratio: by_mesh.into_iter().sum::<Sums>().ratio(),
+                bytes,
+            }
+        };
+
+        let [all_naive, all_apex] = [&naive, &apex].map(|sums| sums.iter().copied().sum::<Sums>());
+        let loose = (0..users.len()).filter(|&mesh| naive[mesh].worst > SAME_AREA);
+        let mut meshes: Vec<_> = loose
+            .map(|mesh| MeshFit {
+                mesh,
+                name: name(scene, mesh, users[mesh][0]),
+                instances: users[mesh].len(),
+                triangles: scene.meshes[mesh].mesh.triangles().len(),
+                naive: naive[mesh].ratio(),
+                apex: apex[mesh].ratio(),
+                share_of_waste: naive[mesh].waste / all_naive.waste,
+            })
+            .collect();
+        meshes.sort_by(|a, b| b.share_of_waste.total_cmp(&a.share_of_waste));
+        let resolutions = resolutions.par_iter().map(at_resolution).collect();
+        Ok(Self { naive: all_naive.ratio(), apex: all_apex.ratio(), meshes, resolutions })
+    }
+
+    /// The fit of one kind of bounds.
+    pub fn of(&self, bounds: Bounds) -> AreaRatio {
+        match bounds {
+            Bounds::Naive => self.naive,
+            Bounds::Apex => self.apex,
+            Bounds::Exact => Sums::default().ratio(),
+        }
+    }
+
+    /// Whether every naive box is exact already, so that the kind of bounds cannot matter.
+    pub fn is_tight(&self) -> bool {
+        self.meshes.is_empty()
+    }
+}
+
+fn name(scene: &Scene, mesh: usize, instance: usize) -> String {
+    let runs = &scene.instance_runs;
+    let run = runs[..runs.partition_point(|run| run.first_instance as usize <= instance)].last();
+    match (&scene.meshes[mesh].name, run) {
+        (own, Some(run)) if own.is_empty() => run.name.clone(),
+        (own, _) => own.clone(),
+    }
+}
+
+/// In `f64`, where the area of no `f32` box underflows.
+fn area(bounds: Aabb) -> f64 {
+    let size = bounds.size().as_dvec3();
+    2.0 * (size.x * size.y + size.y * size.z + size.z * size.x)
+}
+
+/// At least 1: rounding margins can make the tighter box a hair larger.
+pub(super) fn area_ratio(loose: Aabb, tight: Aabb) -> f64 {
+    if area(tight) > 0.0 { (area(loose) / area(tight)).max(1.0) } else { 1.0 }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    instances: usize,
+    ratios: f64,
+    worst: f64,
+    waste: f64,
+}
+
+impl Sums {
+    fn of(bounds: Aabb, exact: Aabb) -> Self {
+        let ratio = area_ratio(bounds, exact);
+        Self { instances: 1, ratios: ratio, worst: ratio, waste: (ratio - 1.0) * area(exact) }
+    }
+
+    fn ratio(self) -> AreaRatio {
+        let mean = self.ratios / self.instances.max(1) as f64;
+        AreaRatio { mean: mean.max(1.0), worst: self.worst.max(1.0) }
+    }
+}
+
+impl std::iter::Sum for Sums {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |sum, part| Self {
+            instances: sum.instances + part.instances,
+            ratios: sum.ratios + part.ratios,
+            worst: sum.worst.max(part.worst),
+            waste: sum.waste + part.waste,
+        })
+    }
+}

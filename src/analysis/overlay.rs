@@ -1,0 +1,192 @@
+//! What `render --overlay` adds to a picture, an EXR and a report.
+
+use glam::Vec2;
+use image::RgbImage;
+use rayon::prelude::*;
+use serde_json::Value;
+use strum::VariantArray;
+
+use super::draw::{BoxView, Canvas, HeatMap, Legend, Palette, Panel, Rect, Scale, font_size, ink};
+use super::statistic::{total, totals_json};
+use super::text::{amount, figure};
+use super::{Rays, Statistic, Table};
+use crate::accel::{BuildError, BuildOptions};
+use crate::output::{Exr, Png};
+use crate::render::{Film, Lens, PixelStatistics, RayKind, Window, World};
+use crate::scene::Camera;
+
+/// How a heat map looks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HeatStyle {
+    /// What it shows, as a mean over each pixel's rays.
+    pub statistic: Statistic,
+    /// Which rays those are.
+    pub rays: Rays,
+    /// Its colours.
+    pub palette: Palette,
+    /// The value that gets the last colour, if it is not to follow the picture.
+    pub top: Option<f64>,
+    /// From 0 to 1, at which nothing of the picture shows.
+    pub opacity: f32,
+    /// Whether it has a legend and a panel of totals.
+    pub labelled: bool,
+}
+
+/// The tracer's work in each pixel of a render.
+pub struct Statistics<'a> {
+    size: [u32; 2],
+    pixels: &'a [PixelStatistics],
+    total: PixelStatistics,
+    options: BuildOptions,
+}
+
+impl<'a> Statistics<'a> {
+    /// Nothing unless the film was rendered, from `world`, with
+    /// [`statistics`](crate::render::RenderSettings::statistics) on.
+    pub fn new(film: &'a Film, world: &World) -> Option<Self> {
+        let (pixels, options) = (film.statistics()?, *world.accel().options());
+        Some(Self { size: film.size(), pixels, total: total(pixels), options })
+    }
+
+    /// The totals over all rays, and the same again under `by_kind`.
+    pub fn to_json(&self) -> Value {
+        totals_json(&self.total)
+    }
+
+    /// Adds each pixel's sums as channels such as `shadow.rays` and `camera.triangle_tests`.
+    pub fn add_channels(&self, exr: &mut Exr) {
+        for &kind in RayKind::VARIANTS {
+            let mut add = |name: &str, value: &(dyn Fn(&PixelStatistics) -> u64 + Sync)| {
+                let values: Vec<_> = self.pixels.par_iter().map(|it| value(it) as f32).collect();
+                exr.add_channels(&[&format!("{kind}.{name}")], values);
+            };
+            add("rays", &|pixel| pixel.rays[kind as usize]);
+            for statistic in Statistic::VARIANTS {
+                add(&statistic.key(), &|pixel| statistic.of(&pixel.counts[kind as usize]));
+            }
+        }
+    }
+
+    /// Lays a heat map over the film's picture.
+    pub fn heat_map(&self, picture: &Png, style: &HeatStyle) -> Png {
+        let map = HeatMap::new(self.size, self.pixels, style.statistic, style.rays);
+        let scale = match style.top {
+            Some(top) => Scale { top, palette: style.palette },
+            None => Scale::fitting([&map], style.palette),
+        };
+        let mut canvas = opaque(picture);
+        map.paint(&mut canvas.0, &scale, style.opacity);
+        if style.labelled {
+            self.label(&mut canvas, &scale, style);
+        }
+        Png::from_rgb8(canvas.0)
+    }
+
+    /// Puts the legend in the bottom left corner, and the fullest panel that leaves most of the
+    /// picture free beside it, or else in the top right corner.
+    fn label(&self, canvas: &mut Canvas, scale: &Scale, style: &HeatStyle) {
+        /// The share of the picture that the panel may cover.
+        const LARGEST: f32 = 0.15;
+        let (frame, em) = (canvas.size(), font_size(canvas.size()));
+        let margin = (0.7 * em).min(frame.min_element() / 40.0).round();
+        let padding = (Vec2::new(0.8, 0.6) * em).min(frame / 30.0).round();
+        let caption = style.rays.caption(style.statistic);
+        let legend = Legend { caption: &caption, scale, font_size: em };
+        let width = (21.0 * em).min(frame.x - 2.0 * margin);
+        let size = Vec2::new(width, legend.height() + 2.0 * padding.y);
+        if size.x < 5.0 * em || 1.4 * size.y > frame.y {
+            return;
+        }
+        let corner = Vec2::new(margin, frame.y - margin - size.y);
+        canvas.card(Rect { corner, size }, em);
+        legend.draw(canvas, corner + padding, size.x - 2.0 * padding.x);
+
+        let (every, own) = (Statistic::VARIANTS, &[style.statistic][..]);
+        let layouts = [(every, true), (every, false), (own, false)];
+        let fitting = layouts.map(|(rows, by_kind)| self.panel(rows, by_kind, style, em));
+        let fits = |panel: &Panel| {
+            panel.size().element_product() <= LARGEST * frame.element_product()
+                && panel.size().x <= frame.x - 2.0 * margin
+                && (panel.size() + size + 3.0 * margin).cmple(frame).any()
+        };
+        if let Some(panel) = fitting.into_iter().find(fits) {
+            let corner = frame - margin - panel.size();
+            let is_beside = corner.x >= size.x + 2.0 * margin;
+            panel.draw(canvas, if is_beside { corner } else { corner.with_y(margin) });
+        }
+    }
+
+    fn panel(&self, rows: &[Statistic], by_kind: bool, style: &HeatStyle, font_size: f32) -> Panel {
+        let title = format!("{} bounds, {}", self.options.bounds, self.options.tree.builder);
+        let (columns, summed) = match by_kind {
+            true => (&[Rays::All, Rays::Camera, Rays::Bounce, Rays::Shadow][..], Rays::All),
+            false => (&[style.rays][..], style.rays),
+        };
+        let heading = |&rays: &Rays| match rays {
+            kind if by_kind && kind != Rays::All => kind.to_string(),
+            _ => "per ray".into(),
+        };
+        let mut table =
+            Table::new([title, "total".into()].into_iter().chain(columns.iter().map(heading)));
+        let (rays, counts) = summed.of(&self.total);
+        let ray_counts = columns.iter().map(|&it| match it == summed {
+            true => String::new(),
+            false => amount(it.of(&self.total).0 as f64),
+        });
+        let name = if summed == Rays::All { "Rays".into() } else { format!("Rays ({summed})") };
+        table.add(name, [amount(rays as f64)].into_iter().chain(ray_counts));
+        for &statistic in rows {
+            let means = columns.iter().map(|rays| figure(rays.mean(statistic, &self.total)));
+            table.add(
+                statistic.label(),
+                [amount(statistic.of(&counts) as f64)].into_iter().chain(means),
+            );
+        }
+        let highlight = rows.iter().position(|&it| it == style.statistic).map(|row| row + 1);
+        Panel { table, highlight, font_size }
+    }
+}
+
+/// The naive and the apex boxes of the instances that stand out in a picture.
+pub struct Boxes(BoxView);
+
+impl Boxes {
+    /// How many instances suit most pictures.
+    pub const USUAL_COUNT: usize = 8;
+
+    /// Chooses up to `most` of the instances that `film` shows: the largest whose boxes differ.
+    pub fn new(
+        world: &World,
+        camera: &Camera,
+        film: &Film,
+        most: usize,
+    ) -> Result<Self, BuildError> {
+        let window = Window { origin: film.origin(), size: film.size() };
+        BoxView::new(world, Lens::new(camera, film.frame_size()), window, most).map(Self)
+    }
+
+    /// Draws them over the film's picture, which is dimmed around them.
+    pub fn draw(&self, picture: &Png, labelled: bool) -> Png {
+        Png::from_rgb8(self.image(picture, labelled))
+    }
+
+    pub(super) fn image(&self, picture: &Png, labelled: bool) -> RgbImage {
+        let mut canvas = opaque(picture);
+        self.0.draw(&mut canvas);
+        if labelled {
+            self.0.draw_key(&mut canvas);
+        }
+        canvas.0
+    }
+}
+
+/// The picture over a dark ground.
+pub(super) fn opaque(picture: &Png) -> Canvas {
+    let picture = picture.to_rgba8();
+    let mut canvas =
+        Canvas(RgbImage::from_pixel(picture.width(), picture.height(), ink::PAPER.into()));
+    for (x, y, &image::Rgba([red, green, blue, alpha])) in picture.enumerate_pixels() {
+        canvas.blend(x as f32, y as f32, [red, green, blue], f32::from(alpha) / 255.0);
+    }
+    canvas
+}

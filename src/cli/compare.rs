@@ -1,0 +1,98 @@
+//! `apexray compare`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use apexray::analysis::{CompareOptions, Comparison, ComparisonFolder};
+use apexray::geometry::MAX_APEX_RESOLUTION;
+
+use super::common::SceneArgs;
+use super::parse::within;
+use super::terminal::{print_table, spinner};
+use super::view_args::ViewArgs;
+
+/// The picture that nobody chose: sharp enough for a heat map, and done in seconds.
+const PIXELS: u32 = 800 * 600;
+const PATHS: u32 = 2 * PIXELS;
+const LISTED_MESHES: usize = 5;
+
+/// Cast the same rays with naive, apex and exact instance bounds, and show what each costs
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  apexray compare builtin:pile -o pile
+  apexray compare city.glb -o city --sweep resolution,builders")]
+pub struct CompareArgs {
+    /// The scene file
+    scene: PathBuf,
+    /// Where index.html, compare.png, boxes.png and report.json go
+    #[arg(short, long, value_name = "FOLDER")]
+    output: PathBuf,
+    /// Also cast the rays at each apex resolution, or with each builder
+    #[arg(long, value_name = "WHAT,...", value_enum, value_delimiter = ',')]
+    sweep: Vec<Sweep>,
+    /// The apex resolutions to plot and to sweep
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = within(1..=MAX_APEX_RESOLUTION))]
+    #[arg(default_values_t = CompareOptions::default().resolutions)]
+    resolutions: Vec<usize>,
+    /// How often each structure is timed
+    #[arg(long, value_name = "N", default_value_t = CompareOptions::default().runs)]
+    #[arg(value_parser = within(3..=1000usize))]
+    runs: usize,
+    #[command(flatten)]
+    view: ViewArgs,
+    #[command(flatten)]
+    common: SceneArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Sweep {
+    Resolution,
+    Builders,
+}
+
+impl CompareArgs {
+    pub fn run(self) -> Result<()> {
+        let mut report = self.common.report()?;
+        let mut scene = self.common.load(&self.scene, &mut report)?;
+        let (camera, settings) = self.view.resolve(&mut scene, PIXELS, PATHS)?;
+        let (options, folder) = (self.options(), ComparisonFolder::new(&self.output)?);
+
+        let spinner = spinner();
+        let step = |step: &str| spinner.set_message(step.to_owned());
+        let comparison = report
+            .time("compare", || Comparison::run(&scene, &camera, &settings, &options, &step))
+            .with_context(|| format!("{:?}", self.scene))?;
+        comparison.to_json().iter().for_each(|(key, value)| report.set(key, value));
+        step("writing");
+        let title = self.scene.file_name().unwrap_or_default().to_string_lossy();
+        folder.write(&comparison, &title, &comparison.to_json().into())?;
+        report.write()?;
+        drop(spinner);
+
+        let mut out = std::io::stdout();
+        writeln!(out, "{}\n", comparison.method())?;
+        print_table(&comparison.bounds_table())?;
+        if options.sweep_resolutions {
+            print_table(&comparison.resolution_table())?;
+        }
+        print_table(&comparison.builder_table())?;
+        print_table(&comparison.mesh_table(LISTED_MESHES))?;
+        writeln!(out, "{}\nPictures: {:?}", comparison.verdict(), folder.page())?;
+        ensure!(comparison.differing_hits() == 0, "the hits are not the same");
+        Ok(())
+    }
+
+    fn options(&self) -> CompareOptions {
+        let mut resolutions = self.resolutions.clone();
+        resolutions.sort_unstable();
+        resolutions.dedup();
+        CompareOptions {
+            build: self.common.build.options(),
+            runs: self.runs,
+            resolutions,
+            sweep_resolutions: self.sweep.contains(&Sweep::Resolution),
+            sweep_builders: self.sweep.contains(&Sweep::Builders),
+        }
+    }
+}
