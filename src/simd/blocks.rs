@@ -108,10 +108,44 @@ pub(crate) trait Blocks<S: Simd>: SimdFloat<S, Element = f32, Block = f32x4<S>> 
         self.swizzle_dyn_within_blocks(Self::block_splat(pattern).to_bytes())
     }
 
+    /// Picks by a constant pattern from the same block of `self` (0 to 3) and `other` (4 to 7).
+    #[inline(always)]
+    fn shuffle(self, other: Self, picks: [u8; 4]) -> Self {
+        let lanes = picks.map(|pick| pick % 4);
+        Self::repeat_mask(self.token(), picks.map(|pick| pick >= 4))
+            .select(other.swizzle(lanes), self.swizzle(lanes))
+    }
+
+    /// Transposes each block as a 4 × 4 matrix whose rows are in the four vectors.
+    #[inline(always)]
+    fn transpose([a, b, c, d]: [Self; 4]) -> [Self; 4] {
+        let (ab_low, ab_high) = (a.shuffle(b, [0, 4, 1, 5]), a.shuffle(b, [2, 6, 3, 7]));
+        let (cd_low, cd_high) = (c.shuffle(d, [0, 4, 1, 5]), c.shuffle(d, [2, 6, 3, 7]));
+        [
+            ab_low.shuffle(cd_low, [0, 1, 4, 5]),
+            ab_low.shuffle(cd_low, [2, 3, 6, 7]),
+            ab_high.shuffle(cd_high, [0, 1, 4, 5]),
+            ab_high.shuffle(cd_high, [2, 3, 6, 7]),
+        ]
+    }
+
     /// Each of a block's four lanes, spread over the block.
     #[inline(always)]
     fn spread(self) -> [Self; 4] {
         [self.swizzle([0; 4]), self.swizzle([1; 4]), self.swizzle([2; 4]), self.swizzle([3; 4])]
+    }
+
+    /// The least of each block, in all of its lanes.
+    #[inline(always)]
+    fn block_min(ints: Ints<S, Self>) -> Ints<S, Self> {
+        let pairs = ints.min(Self::from_ints(ints).swizzle([1, 0, 3, 2]).ints());
+        pairs.min(Self::from_ints(pairs).swizzle([2, 3, 0, 1]).ints())
+    }
+
+    /// The greatest of each block, in all of its lanes.
+    #[inline(always)]
+    fn block_max(ints: Ints<S, Self>) -> Ints<S, Self> {
+        !Self::block_min(!ints)
     }
 
     /// Rearranges each block by the two low bits of `lanes`.

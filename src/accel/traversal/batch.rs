@@ -3,10 +3,15 @@
 use glam::{Vec3A, Vec4};
 
 use super::probe::Probe;
+use super::steps::SLACK;
 use super::view::View;
 use crate::accel::blas::TriangleLeaf;
 use crate::accel::{Accel, Hit, HitFilter};
 use crate::math::Ray;
+use crate::simd::blocks::prefetch;
+
+/// The bits of the greatest `t_max`. Even entered early, a vacant child at infinity lies beyond it.
+const FARTHEST: u32 = f32::MAX.to_bits() - 2 * SLACK as u32;
 
 pub(super) struct Batch<'a, P> {
     pub accel: &'a Accel,
@@ -15,13 +20,6 @@ pub(super) struct Batch<'a, P> {
     pub rays: &'a [Ray],
     pub hits: &'a mut [Hit],
     pub probe: P,
-}
-
-/// A ray's crossings with the four triangles of a leaf; `t` is infinite where there is none.
-pub(super) struct LeafCrossings<'a> {
-    pub t: [f32; 4],
-    pub u: &'a [f32; 4],
-    pub v: &'a [f32; 4],
 }
 
 impl<'a, P: Probe> Batch<'a, P> {
@@ -41,6 +39,9 @@ impl<'a, P: Probe> Batch<'a, P> {
     /// positive, finite and closed at the far end. Returns nothing for a ray that cannot hit.
     #[inline(always)]
     pub fn start(&mut self, index: usize) -> Option<Ray> {
+        // Reads this far apart in time do not wake the hardware's prefetcher.
+        prefetch(self.rays.as_ptr().wrapping_add(index + 64));
+        prefetch(self.hits.as_ptr().wrapping_add(index + 64));
         self.hits[index] = Hit::MISS;
         let ray = self.rays[index];
         let [origin, direction] = bytemuck::cast::<_, [[f32; 4]; 2]>(ray)
@@ -51,65 +52,76 @@ impl<'a, P: Probe> Batch<'a, P> {
             is_finite && direction != Vec3A::ZERO && ray.t_min < ray.t_max && ray.t_max > 0.0;
         is_valid.then(|| Ray {
             t_min: if ray.t_min > f32::MIN_POSITIVE { ray.t_min } else { f32::MIN_POSITIVE },
-            t_max: f32::from_bits(ray.t_max.to_bits() - 1),
+            t_max: f32::from_bits((ray.t_max.to_bits() - 1).min(FARTHEST)),
             ..ray
         })
     }
 
-    /// Records the nearest acceptable crossing, and returns its distance.
+    /// Records the `nearest` of a leaf's crossings or, should that be refused, the next.
+    /// Returns the distance of the one that it took.
     #[inline(always)]
     pub fn record_nearest(
         &mut self,
         ray: usize,
         instance: u32,
+        nearest: [f32; 4],
         leaf: &TriangleLeaf,
-        mut crossings: LeafCrossings,
+        all: impl FnOnce() -> [[f32; 4]; 3],
     ) -> Option<f32> {
-        loop {
-            let distances = Vec4::from_array(crossings.t);
-            let t = distances.min_element();
-            if t == f32::INFINITY {
-                return None;
-            }
-            let lane = distances.cmpeq(Vec4::splat(t)).bitmask().trailing_zeros() as usize % 4;
+        let [t, triangle, u, v] = nearest;
+        if t == f32::INFINITY {
+            return None;
+        }
+        if self.record(ray, Hit { t, instance, triangle: triangle.to_bits(), u, v }) {
+            return Some(t);
+        }
+        self.record_second_best(ray, instance, leaf, all())
+    }
+
+    #[inline(never)]
+    fn record_second_best(
+        &mut self,
+        ray: usize,
+        instance: u32,
+        leaf: &TriangleLeaf,
+        [t, u, v]: [[f32; 4]; 3],
+    ) -> Option<f32> {
+        let mut distances = Vec4::from_array(t);
+        let refused = distances.min_position();
+        distances[refused] = f32::INFINITY;
+        while distances.min_element() < f32::INFINITY {
+            let lane = distances.min_position();
             if self.record(
                 ray,
-                Hit {
-                    t,
-                    instance,
-                    triangle: leaf.ids[lane],
-                    u: crossings.u[lane],
-                    v: crossings.v[lane],
-                },
+                Hit { t: t[lane], instance, triangle: leaf.ids[lane], u: u[lane], v: v[lane] },
             ) {
-                return Some(t);
+                return Some(t[lane]);
             }
-            crossings.t[lane] = f32::INFINITY;
+            distances[lane] = f32::INFINITY;
         }
+        None
     }
 
-    /// Takes a hit that is no farther than the ray's best, unless it loses a tie or is filtered out.
+    /// Takes a hit, unless the ray has a better one or the filter refuses it.
     #[inline(always)]
     pub fn record(&mut self, ray: usize, hit: Hit) -> bool {
-        let best = &self.hits[ray];
-        // Ties go by id, so that the shape of the tree cannot decide them.
-        if hit.t == best.t && self.ids(&hit) >= self.ids(best) || !self.passes_filter(ray, hit) {
-            return false;
+        let is_taken = (hit.t < self.hits[ray].t && self.filter.is_none())
+            || self.accepts(ray, hit.t, [hit.instance, hit.triangle], hit.u, hit.v);
+        if is_taken {
+            self.hits[ray] = hit;
+            self.probe.hit(ray);
         }
-        self.hits[ray] = hit;
-        self.probe.hit(ray);
-        true
+        is_taken
     }
 
-    #[inline(always)]
-    pub fn passes_filter(&self, ray: usize, hit: Hit) -> bool {
-        self.filter.is_none_or(|filter| filter.accepts(&self.rays[ray], &self.resolved(hit)))
-    }
-
-    #[cold]
-    fn ids(&self, hit: &Hit) -> (u32, u32) {
-        let hit = self.resolved(*hit);
-        (hit.instance, hit.triangle)
+    /// Takes the hit in pieces, so that the common case never builds it in memory.
+    #[inline(never)]
+    fn accepts(&self, ray: usize, t: f32, [instance, triangle]: [u32; 2], u: f32, v: f32) -> bool {
+        let (hit, best) =
+            (self.resolved(Hit { t, instance, triangle, u, v }), self.resolved(self.hits[ray]));
+        // Ties go by id, so that the shape of the tree cannot decide them.
+        (hit.t, hit.instance, hit.triangle) < (best.t, best.instance, best.triangle)
+            && self.filter.is_none_or(|filter| filter.accepts(&self.rays[ray], &hit))
     }
 
     #[inline(always)]

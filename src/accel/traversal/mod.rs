@@ -5,9 +5,12 @@
 //! [`single`] serves batches that are too small for either.
 
 mod batch;
+mod drivers;
+mod packet;
 mod probe;
 mod queue;
 mod single;
+mod stack;
 mod steps;
 mod stream;
 #[expect(unsafe_code, reason = "unchecked reads of the arena")]
@@ -17,14 +20,10 @@ use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
 use self::batch::Batch;
+use self::drivers::Drivers;
 use self::probe::{Counter, ExactBoxes, Probe};
-use self::stream::Stream;
 use super::{Accel, Counts, Hit, HitFilter, Query};
-use crate::bvh::Link;
 use crate::math::Ray;
-
-/// Up to this many rays are traced one by one.
-const FEW_RAYS: usize = 4;
 
 /// Casts rays against an [`Accel`] on the calling thread.
 ///
@@ -33,14 +32,19 @@ const FEW_RAYS: usize = 4;
 pub struct Tracer<'a> {
     accel: &'a Accel,
     filter: Option<&'a dyn HitFilter>,
-    stream: Option<Box<Stream>>,
+    drivers: Drivers,
     exact_boxes: ExactBoxes,
 }
 
 impl<'a> Tracer<'a> {
     /// Allocates nothing until a batch needs it.
     pub fn new(accel: &'a Accel) -> Self {
-        Self { accel, filter: None, stream: None, exact_boxes: ExactBoxes::default() }
+        Self {
+            accel,
+            filter: None,
+            drivers: Drivers::default(),
+            exact_boxes: ExactBoxes::default(),
+        }
     }
 
     /// The same tracer, with rays passing through the hits that `filter` refuses.
@@ -55,7 +59,7 @@ impl<'a> Tracer<'a> {
     /// If the slices differ in length.
     pub fn trace(&mut self, query: Query, rays: &[Ray], hits: &mut [Hit]) {
         let batch = Batch::new(self.accel, self.filter, rays, hits, ());
-        run(batch, query, &mut self.stream);
+        run(batch, query, &mut self.drivers);
     }
 
     /// Like [`trace`](Self::trace), and writes the work that each ray took.
@@ -68,7 +72,7 @@ impl<'a> Tracer<'a> {
     ) {
         assert_eq!(rays.len(), counts.len(), "each ray needs a place for its counts");
         let counter = Counter::new(self.accel, counts, &mut self.exact_boxes);
-        run(Batch::new(self.accel, self.filter, rays, hits, counter), query, &mut self.stream);
+        run(Batch::new(self.accel, self.filter, rays, hits, counter), query, &mut self.drivers);
     }
 }
 
@@ -87,28 +91,20 @@ impl Accel {
     }
 }
 
-fn run<P: Probe>(mut batch: Batch<P>, query: Query, stream: &mut Option<Box<Stream>>) {
-    dispatch!(batch.accel.simd_level().token(), simd => match query {
-        Query::Closest => route::<_, P, false>(simd, &mut batch, stream),
-        Query::Any => route::<_, P, true>(simd, &mut batch, stream),
-    });
+fn run<P: Probe>(mut batch: Batch<P>, query: Query, drivers: &mut Drivers) {
+    dispatch!(batch.accel.simd_level().token(), simd => run_natively(simd, &mut batch, query, drivers));
     batch.finish();
 }
 
-/// Picks a driver for each ray.
 #[inline(always)]
-fn route<S: Simd, P: Probe, const ANY: bool>(
+fn run_natively<S: Simd, P: Probe>(
     simd: S,
     batch: &mut Batch<P>,
-    stream: &mut Option<Box<Stream>>,
+    query: Query,
+    drivers: &mut Drivers,
 ) {
-    let rays = 0..batch.rays.len();
-    if batch.accel.root() == Link::VACANT {
-        return batch.hits.fill(Hit::MISS);
+    match query {
+        Query::Closest => drivers.trace::<S, S::f32s, P, false>(simd, batch),
+        Query::Any => drivers.trace::<S, S::f32s, P, true>(simd, batch),
     }
-    if rays.len() <= FEW_RAYS {
-        return rays.for_each(|ray| single::trace::<S, P, ANY>(simd, batch, ray));
-    }
-    let stream = stream.get_or_insert_with(|| Stream::new(batch.accel.depth));
-    stream.trace::<S, S::f32s, P, ANY>(simd, batch, &[rays]);
 }

@@ -4,11 +4,12 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 
 use crate::bvh::Link;
+use crate::simd::blocks::{Blocks, Ints};
 
 /// The most rays in flight, and one more for padding: what a byte can index.
 pub(super) const SLOTS: usize = 256;
 /// Whole vectors are read and written past the last entry.
-const CAPACITY: usize = SLOTS + 32;
+pub(super) const CAPACITY: usize = SLOTS + 32;
 
 /// Floats between the slabs of neighbouring slots: in object space, then in world space.
 pub(super) const SLAB_STRIDE: usize = 16;
@@ -26,6 +27,15 @@ pub(super) struct Cursor {
 }
 
 impl Cursor {
+    /// Moves the tops of a vector's worth of cursors.
+    #[inline(always)]
+    pub fn raise<S: Simd, V: Blocks<S>>(cursors: &mut [Self], by: Ints<S, V>) {
+        let one: u32 = bytemuck::cast(Self { slabs: 0, top: 1 });
+        let words: &mut [i32] = bytemuck::cast_slice_mut(cursors);
+        (Ints::<S, V>::from_slice(by.token(), words) + (by << one.trailing_zeros()))
+            .store_slice(words);
+    }
+
     #[inline(always)]
     pub fn slot(self) -> usize {
         usize::from(self.slabs) / SLAB_STRIDE % SLOTS

@@ -7,11 +7,11 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 
-use super::view::View;
+use super::view::{AxisOffset, View};
 use crate::accel::blas::TriangleLeaf;
 use crate::accel::tlas::InstanceLeaf;
-use crate::bvh::Node;
-use crate::geometry::triangle::{self, Crossings, ShearedRays};
+use crate::bvh::{Node, SORTING_NETWORK};
+use crate::geometry::triangle::{Edges, Projected, ShearedRays};
 use crate::simd::blocks::{Blocks, Ints, MAX_BLOCKS, per_block};
 
 /// A box is entered this many units in the last place early, which covers the rounding of the
@@ -32,43 +32,22 @@ pub(super) struct Sheared {
     /// The origin and the shear of [`ShearedRays`].
     pub halves: Halves,
     /// The object-space axis behind each of the sheared frame's.
-    pub axes: [u32; 4],
+    axes: [AxisOffset; 4],
 }
 
-/// The lane patterns that the node step blends by.
-#[derive(Clone, Copy)]
-pub(super) struct SortMasks<M>([M; 3]);
+/// The key of a child that the ray misses. Every other key is greater.
+pub(super) const MISSED: i32 = 0;
 
-impl<M: Copy> SortMasks<M> {
-    #[inline(always)]
-    pub fn new<S: Simd, V: Blocks<S, Mask = M>>(simd: S) -> Self {
-        let masks = Self([
-            V::repeat_mask(simd, [true, false, true, false]),
-            V::repeat_mask(simd, [true, true, false, false]),
-            V::repeat_mask(simd, [false, true, false, false]),
-        ]);
-        // For AVX-512, LLVM turns a blend by a known mask into a slower shuffle.
-        if V::COUNT == 4 { std::hint::black_box(masks) } else { masks }
-    }
-}
-
-/// The children that each block's ray hits, in the low lanes, with the one to visit first last.
-pub(super) struct Children<V> {
-    pub links: V,
-    /// For a closest hit, integers just below the entry distances.
-    pub keys: V,
-    /// Four bits for each block; only their number matters.
-    pub hit_bits: u64,
-}
-
+/// A key for each child, with the child's index in its two low bits; the least is to be visited
+/// first. For a closest hit, a key is just below the entry distance.
+///
 /// `slabs` holds the reciprocal direction, and minus the origin times that.
 #[inline(always)]
-pub(super) fn visit_nodes<S: Simd, V: Blocks<S>, const ANY: bool>(
+pub(super) fn test_boxes<S: Simd, V: Blocks<S>, const ANY: bool>(
     simd: S,
     nodes: [&Node; MAX_BLOCKS],
     slabs: [V; 2],
-    masks: SortMasks<V::Mask>,
-) -> Children<V> {
+) -> Ints<S, V> {
     let (inverse, offset) = (slabs[0].spread(), slabs[1].spread());
     let (mut entry, mut exit) = ([inverse[3].ints(); 3], [offset[3].ints(); 3]);
     for axis in 0..3 {
@@ -83,26 +62,49 @@ pub(super) fn visit_nodes<S: Simd, V: Blocks<S>, const ANY: bool>(
     }
     let entry = entry[0].max(entry[1]).max(entry[2].max(inverse[3].ints()));
     let exit = exit[0].min(exit[1]).min(exit[2].min(offset[3].ints()));
+    child_keys::<S, V, ANY>(simd, entry, exit)
+}
 
-    // A key carries its child's index in the two low bits, so sorting the keys sorts the links.
+#[inline(always)]
+pub(super) fn child_keys<S: Simd, V: Blocks<S>, const ANY: bool>(
+    simd: S,
+    entry: Ints<S, V>,
+    exit: Ints<S, V>,
+) -> Ints<S, V> {
     let early_entry = (entry & !3) + V::repeat(simd, [-SLACK, 1 - SLACK, 2 - SLACK, 3 - SLACK]);
-    let hit = early_entry.simd_lt(exit);
     // A shadow ray takes the child that it leaves last, which is the likeliest to stop it.
     let keys =
         if ANY { (!exit & (i32::MAX - 3)) | V::repeat(simd, [0, 1, 2, 3]) } else { early_entry };
-    let mut keys = V::select_ints(hit, keys, V::repeat(simd, [0; 4]));
-    for (partners, takes_greater) in
-        [[1, 0, 3, 2], [2, 3, 0, 1], [0, 2, 1, 3]].into_iter().zip(masks.0)
-    {
-        let partners = V::from_ints(keys).swizzle(partners).ints();
-        keys = V::select_ints(takes_greater, keys.max(partners), keys.min(partners));
+    V::select_ints(early_entry.simd_lt(exit), keys, V::repeat(simd, [MISSED; 4]))
+}
+
+/// Sorts every block of four vectors of keys into descending order, which is that of a stack.
+/// Transposed, a compare-exchange serves as many rays as there are lanes. Lane `4 · block + vector`
+/// of the second result counts that block's hits.
+#[inline(always)]
+pub(super) fn sort_keys<S: Simd, V: Blocks<S>>(keys: [V; 4]) -> ([V; 4], Ints<S, V>) {
+    let (simd, [a, b, c, d]) = (keys[0].token(), V::transpose(keys));
+    let mut by_child = [a.ints(), b.ints(), c.ints(), d.ints()];
+    let mut hits = V::repeat(simd, [0; 4]);
+    for keys in by_child {
+        hits += keys.min(1);
     }
-    let links = V::load_blocks(
-        simd,
+    for (a, b) in SORTING_NETWORK {
+        (by_child[a], by_child[b]) = (by_child[a].max(by_child[b]), by_child[a].min(by_child[b]));
+    }
+    let [a, b, c, d] = by_child;
+    (V::transpose([V::from_ints(a), V::from_ints(b), V::from_ints(c), V::from_ints(d)]), hits)
+}
+
+/// The links of the children that `keys` name.
+#[inline(always)]
+pub(super) fn child_links<S: Simd, V: Blocks<S>>(nodes: [&Node; MAX_BLOCKS], keys: V) -> V {
+    V::load_blocks(
+        keys.token(),
         #[inline(always)]
         |block| bytemuck::cast_ref(&nodes[block].links),
-    );
-    Children { links: links.permute(keys), keys: V::from_ints(keys), hit_bits: hit.to_bitmask() }
+    )
+    .permute(keys.ints())
 }
 
 /// The matrix with these columns times a vector, in the one order of operations that all drivers share.
@@ -126,7 +128,7 @@ pub(super) fn reciprocal<S: Simd, V: Blocks<S>>(component: V, greatest: Ints<S, 
     component.abs().max(V::from_ints(greatest) * LEAST_SLOPE).copysign(component).recip()
 }
 
-/// Rays in the form that [`visit_nodes`] takes.
+/// Rays in the form that [`test_boxes`] takes.
 pub(super) struct Prepared<S: Simd, V: Blocks<S>> {
     pub slabs: [V; 2],
     greatest: Ints<S, V>,
@@ -139,9 +141,7 @@ pub(super) fn prepare<S: Simd, V: Blocks<S>>(
 ) -> Prepared<S, V> {
     let is_interval = V::repeat_mask(simd, [false, false, false, true]);
     let components = is_interval.select(V::splat(simd, 0.0), direction);
-    let mut greatest = tagged_magnitude(components, V::repeat(simd, [0, 1, 2, 0]));
-    greatest = greatest.max(V::from_ints(greatest).swizzle([1, 0, 3, 2]).ints());
-    greatest = greatest.max(V::from_ints(greatest).swizzle([2, 3, 0, 1]).ints());
+    let greatest = V::block_max(tagged_magnitude(components, V::repeat(simd, [0, 1, 2, 0])));
     let inverse = reciprocal(components, greatest);
     let slabs =
         [is_interval.select(origin, inverse), is_interval.select(direction, -origin * inverse)];
@@ -201,15 +201,19 @@ pub(super) fn enter_instances<S: Simd, V: Blocks<S>>(
     let one = V::splat(simd, 1.0);
     let shear =
         is_z.select(one, direction.permute(axes)) * is_interval.select(one, slabs[0].permute(main));
-    Entered { slabs, halves: [origin.permute(axes), shear], axes: V::from_ints(axes) }
+    Entered {
+        slabs,
+        halves: [origin.permute(axes), shear],
+        axes: V::from_ints(axes * AxisOffset::STEP),
+    }
 }
 
 #[inline(always)]
-pub(super) fn test_triangles<S: Simd, V: Blocks<S>>(
+pub(super) fn project_triangles<S: Simd, V: Blocks<S>>(
     simd: S,
     leaves: [&TriangleLeaf; MAX_BLOCKS],
     rays: [&Sheared; MAX_BLOCKS],
-) -> Crossings<S, V> {
+) -> Projected<V> {
     let [origin, shear] = V::load_block_pairs(
         simd,
         #[inline(always)]
@@ -236,9 +240,54 @@ pub(super) fn test_triangles<S: Simd, V: Blocks<S>>(
             ),
         ];
     }
-    let ([x, y, z, t_min], [shear_x, shear_y, shear_z, t_max]) = (origin.spread(), shear.spread());
-    triangle::intersect(
-        &ShearedRays { origin: [x, y, z], shear: [shear_x, shear_y, shear_z], t_min, t_max },
-        &corners,
-    )
+    let ([x, y, z, _], [shear_x, shear_y, shear_z, _]) = (origin.spread(), shear.spread());
+    Projected::new(&ShearedRays { origin: [x, y, z], shear: [shear_x, shear_y, shear_z] }, corners)
+}
+
+/// Finishes the triangle test that gave `edges`. The distance is infinite in lanes without a hit.
+#[inline(always)]
+pub(super) fn cross_triangles<S: Simd, V: Blocks<S>>(
+    edges: Edges<V>,
+    leaves: [&TriangleLeaf; MAX_BLOCKS],
+    rays: [&Sheared; MAX_BLOCKS],
+) -> [V; 3] {
+    let simd = edges.scaled_t.token();
+    let [origin, shear] = V::load_block_pairs(
+        simd,
+        #[inline(always)]
+        |block| &rays[block].halves,
+    );
+    let interval = [origin.spread()[3], shear.spread()[3]];
+    let crossings = edges.crossings(
+        interval,
+        #[inline(always)]
+        || project_triangles(simd, leaves, rays),
+    );
+    let [u, v] = crossings.barycentrics;
+    [crossings.hit.select(crossings.t, V::splat(simd, f32::INFINITY)), u, v]
+}
+
+/// Each block's nearest crossing, as the distance, the triangle's id and its barycentrics.
+#[inline(always)]
+pub(super) fn nearest<S: Simd, V: Blocks<S>>(
+    [t, u, v]: [V; 3],
+    leaves: [&TriangleLeaf; MAX_BLOCKS],
+) -> V {
+    let simd = t.token();
+    let is_nearest = t.ints().simd_eq(V::block_min(t.ints()));
+    let lane = V::block_min(V::select_ints(
+        is_nearest,
+        V::repeat(simd, [0, 1, 2, 3]),
+        V::repeat(simd, [3; 4]),
+    ));
+    let ids = V::load_blocks(
+        simd,
+        #[inline(always)]
+        |block| bytemuck::cast_ref(&leaves[block].ids),
+    );
+    let (front, back) = (
+        t.permute(lane).shuffle(ids.permute(lane), [0, 5, 2, 7]),
+        u.permute(lane).shuffle(v.permute(lane), [0, 5, 2, 7]),
+    );
+    front.shuffle(back, [0, 1, 6, 7])
 }

@@ -7,24 +7,29 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::batch::{Batch, LeafCrossings};
+use super::batch::Batch;
 use super::probe::Probe;
-use super::queue::{Cursor, Queue, SLAB_STRIDE, SLOTS, WORLD_SLABS};
-use super::steps::{self, Halves, Sheared, SortMasks};
+use super::queue::{CAPACITY, Cursor, Queue, SLAB_STRIDE, SLOTS, WORLD_SLABS};
+use super::steps::{self, Halves, Sheared};
+use super::view::View;
+use crate::accel::blas::TriangleLeaf;
 use crate::bvh::{Link, WIDTH};
+use crate::geometry::triangle::Edges;
 use crate::math::Ray;
 use crate::simd::blocks::{Blocks, MAX_BLOCKS, per_block};
 
+/// Enough rays to fill every pass, and few enough for their state to stay near the L1 cache.
+const IN_FLIGHT: usize = 160;
 /// The lanes of the widest vector, which may be stored at the very top of a stack.
 const OVERHANG: usize = 4 * MAX_BLOCKS;
 /// As many as a cursor can address. Only the part that the slots use is ever touched.
 const WORDS: usize = (1 << u16::BITS) + OVERHANG;
 
 #[derive(Clone, Copy, Zeroable)]
-#[repr(C, align(32))]
+#[repr(C, align(128))]
 struct Slot {
     sheared: Sheared,
     /// The ray's index in its batch.
@@ -65,14 +70,61 @@ impl Slots {
     }
 
     #[inline(always)]
-    fn pop(&self, cursor: &mut Cursor) -> Link {
-        cursor.top = cursor.top.wrapping_sub(1);
-        self.stack_links[usize::from(cursor.top)]
+    fn slot(&self, cursor: Cursor) -> &Slot {
+        &self.slots[cursor.slot()]
+    }
+
+    /// Gives each ray of a padded queue the link that it has just popped.
+    #[inline(always)]
+    fn read_tops(&self, queue: &mut Queue, view: View, group: usize) {
+        let end = queue.len.next_multiple_of(group);
+        for (cursors, links) in
+            queue.cursors[..end].chunks_exact(group).zip(queue.links[..end].chunks_exact_mut(group))
+        {
+            for (cursor, link) in cursors.iter().zip(links) {
+                *link = self.stack_links[usize::from(cursor.top)];
+                view.prefetch(*link);
+            }
+        }
+    }
+
+    /// The crossings of the rays at `positions` of a queue, whose edge tests are in `edges`.
+    #[inline(always)]
+    fn cross<'a, S: Simd, V: Blocks<S>>(
+        &self,
+        simd: S,
+        view: View<'a>,
+        queue: &Queue,
+        edges: [&[[f32; WIDTH]; CAPACITY]; 4],
+        positions: &[u8],
+    ) -> ([V; 3], [&'a TriangleLeaf; MAX_BLOCKS]) {
+        let positions = per_block::<S, V, _>(
+            #[inline(always)]
+            |block| usize::from(positions[block]),
+        );
+        let leaves = per_block::<S, V, _>(
+            #[inline(always)]
+            |block| view.triangles(queue.links[positions[block]]),
+        );
+        let rays = per_block::<S, V, _>(
+            #[inline(always)]
+            |block| &self.slot(queue.cursors[positions[block]]).sheared,
+        );
+        let mut parts = [V::splat(simd, 0.0); 4];
+        for (part, blocks) in parts.iter_mut().zip(edges) {
+            *part = V::load_blocks(
+                simd,
+                #[inline(always)]
+                |block| &blocks[positions[block]],
+            );
+        }
+        let [a, b, c, scaled_t] = parts;
+        (steps::cross_triangles(Edges { areas: [a, b, c], scaled_t }, leaves, rays), leaves)
     }
 
     /// Ends a ray at `t`, and drops the stack entries that begin beyond it.
     #[inline(always)]
-    fn shorten<S: Simd>(&mut self, simd: S, cursor: &mut Cursor, t: f32) {
+    fn shorten<S: Simd>(&mut self, simd: S, cursor: Cursor, t: f32) -> u16 {
         let slot = &mut self.slots[cursor.slot()];
         (slot.world.t_max, slot.sheared.halves[1][3]) = (t, t);
         let (base, top) = (usize::from(slot.base), usize::from(cursor.top));
@@ -94,19 +146,31 @@ impl Slots {
                 .store_slice(bytemuck::cast_slice_mut(&mut self.stack_links[kept..][..width]));
             kept += keep.to_bitmask().count_ones() as usize;
         }
-        cursor.top = kept as u16;
+        kept as u16
     }
 }
 
-/// What the triangle pass leaves for the hit pass, by position in the queue.
+/// What one pass of a step leaves for the next, a block for each position in the queue.
+///
+/// A step in one piece is a chain of some 80 cycles, of which the CPU can hold too few at once.
 #[derive(Zeroable)]
 #[repr(C, align(64))]
-struct Found {
-    t: [[f32; WIDTH]; SLOTS + MAX_BLOCKS],
-    u: [[f32; WIDTH]; SLOTS + MAX_BLOCKS],
-    v: [[f32; WIDTH]; SLOTS + MAX_BLOCKS],
-    /// The positions that have a crossing.
-    positions: [u8; SLOTS],
+struct Relay {
+    blocks: [[[f32; WIDTH]; CAPACITY]; 5],
+    /// For each vector, the lanes whose ray passes through its triangle.
+    ahead: [u16; CAPACITY],
+    /// The positions whose ray passes through a triangle.
+    crossing: [u8; CAPACITY],
+}
+
+#[inline(always)]
+fn load<S: Simd, V: Blocks<S>>(simd: S, blocks: &[[f32; WIDTH]]) -> V {
+    V::from_slice(simd, blocks[..V::COUNT].as_flattened())
+}
+
+#[inline(always)]
+fn store<S: Simd, V: Blocks<S>>(vector: V, blocks: &mut [[f32; WIDTH]]) {
+    vector.store_slice(blocks[..V::COUNT].as_flattened_mut());
 }
 
 #[derive(Zeroable)]
@@ -117,7 +181,7 @@ pub(super) struct Stream {
     leaves: Queue,
     instances: Queue,
     idle: Queue,
-    found: Found,
+    relay: Relay,
     slot_count: usize,
     stack_size: usize,
 }
@@ -129,8 +193,7 @@ impl Stream {
         // Each node leaves at most three entries behind. An odd number of cache lines spreads the
         // stacks over all the cache's sets.
         stream.stack_size = ((1 + (WIDTH - 1) * depth + OVERHANG).div_ceil(16) | 1) * 16;
-        let wanted = crate::accel::opening::tune("SLOTS", 128.0) as usize;
-        stream.slot_count = wanted.min((1 << u16::BITS) / stream.stack_size - 1);
+        stream.slot_count = IN_FLIGHT.min((1 << u16::BITS) / stream.stack_size - 1);
         for index in 0..=stream.slot_count {
             let base = index * stream.stack_size;
             stream.state.slots[index] =
@@ -169,14 +232,13 @@ impl Stream {
         for slot in 0..self.slot_count.min(batch.rays.len()) {
             self.idle.push(self.fresh_cursor(slot), Link::DONE);
         }
-        let passes = 2;
         loop {
             self.refill::<S, V, P>(simd, batch, &mut rays);
             if self.nodes.len + self.leaves.len + self.instances.len == 0 {
                 return;
             }
             self.enter_instances::<S, V, P>(simd, batch);
-            for _ in 0..passes {
+            loop {
                 self.visit_nodes::<S, V, P, ANY>(simd, batch);
                 self.nodes.divert(
                     simd,
@@ -184,6 +246,9 @@ impl Stream {
                     #[inline(always)]
                     |links| (links & Link::LEAF_BIT).simd_ne(0),
                 );
+                if self.leaves.len >= self.nodes.len {
+                    break;
+                }
             }
             self.leaves.divert(
                 simd,
@@ -216,7 +281,7 @@ impl Stream {
         batch: &mut Batch<P>,
         rays: &mut impl Iterator<Item = usize>,
     ) {
-        let root = batch.accel.root();
+        let root = batch.accel.root;
         let mut started = 0;
         while started < self.idle.len
             && let Some(index) = rays.next()
@@ -297,43 +362,71 @@ impl Stream {
         batch: &mut Batch<P>,
     ) {
         let (view, padding, state) = (batch.view, self.padding(), &mut self.state);
-        let masks = SortMasks::new::<S, V>(simd);
-        for (cursors, links) in self.nodes.groups(V::COUNT, padding) {
-            let nodes = per_block::<S, V, _>(
-                #[inline(always)]
-                |block| view.node(links[block]),
-            );
-            let slabs = V::load_block_pairs(
-                simd,
-                #[inline(always)]
-                |block| state.slabs_of(cursors[block]),
-            );
-            let children = steps::visit_nodes::<S, V, ANY>(simd, nodes, slabs, masks);
-            for block in 0..V::COUNT {
-                let (cursor, link) = (&mut cursors[block], &mut links[block]);
-                batch.probe.node(state.slots[cursor.slot()].ray, *link);
-                // All four are stored, but the stack only grows by those that were hit.
-                let top = usize::from(cursor.top);
-                state.stack_links[top..][..WIDTH].copy_from_slice(&bytemuck::cast::<
-                    _,
-                    [Link; WIDTH],
-                >(
-                    children.links.block(block)
-                ));
-                if !ANY {
-                    state.stack_keys[top..][..WIDTH].copy_from_slice(&bytemuck::cast::<
-                        _,
-                        [i32; WIDTH],
-                    >(
-                        children.keys.block(block)
-                    ));
-                }
-                cursor.top +=
-                    (children.hit_bits as u32 & 0xf << (WIDTH * block)).count_ones() as u16;
-                *link = state.pop(cursor);
-                view.prefetch(*link);
+        let keys = &mut self.relay.blocks[0];
+        // A group has as many rays as a vector has lanes, and ray `4 · block + vector` of it sits
+        // in that block of that vector, so that transposed keys are in the order of the queue.
+        for ((cursors, links), keys) in
+            self.nodes.groups(V::LEN, padding).zip(keys.chunks_exact_mut(V::LEN))
+        {
+            for vector in 0..4 {
+                let nodes = per_block::<S, V, _>(
+                    #[inline(always)]
+                    |block| view.node(links[4 * block + vector]),
+                );
+                let slabs = V::load_block_pairs(
+                    simd,
+                    #[inline(always)]
+                    |block| state.slabs_of(cursors[4 * block + vector]),
+                );
+                store(
+                    V::from_ints(steps::test_boxes::<S, V, ANY>(simd, nodes, slabs)),
+                    &mut keys[vector * V::COUNT..],
+                );
+            }
+            for (cursor, link) in cursors.iter().zip(links) {
+                batch.probe.node(state.slot(*cursor).ray, *link);
             }
         }
+
+        for ((cursors, links), keys) in
+            self.nodes.groups(V::LEN, padding).zip(keys.chunks_exact(V::LEN))
+        {
+            let (keys, hits) = steps::sort_keys::<S, V>([
+                load(simd, keys),
+                load(simd, &keys[V::COUNT..]),
+                load(simd, &keys[2 * V::COUNT..]),
+                load(simd, &keys[3 * V::COUNT..]),
+            ]);
+            for (vector, keys) in keys.into_iter().enumerate() {
+                let children = steps::child_links(
+                    per_block::<S, V, _>(
+                        #[inline(always)]
+                        |block| view.node(links[4 * block + vector]),
+                    ),
+                    keys,
+                );
+                // All four are stored, but the stack only grows by those that were hit.
+                for block in 0..V::COUNT {
+                    let top = usize::from(cursors[4 * block + vector].top);
+                    state.stack_links[top..][..WIDTH].copy_from_slice(&bytemuck::cast::<
+                        _,
+                        [Link; WIDTH],
+                    >(
+                        children.block(block)
+                    ));
+                    if !ANY {
+                        state.stack_keys[top..][..WIDTH].copy_from_slice(&bytemuck::cast::<
+                            _,
+                            [i32; WIDTH],
+                        >(
+                            keys.block(block)
+                        ));
+                    }
+                }
+            }
+            Cursor::raise::<S, V>(cursors, hits - 1);
+        }
+        state.read_tops(&mut self.nodes, view, V::LEN);
     }
 
     #[inline(never)]
@@ -343,66 +436,92 @@ impl Stream {
         simd: S,
         batch: &mut Batch<P>,
     ) {
-        let (view, padding, state, found) =
-            (batch.view, self.padding(), &mut self.state, &mut self.found);
-        let (mut position, mut found_count) = (0, 0);
-        for (cursors, links) in self.leaves.groups(V::COUNT, padding) {
+        let (view, padding, state, relay) =
+            (batch.view, self.padding(), &mut self.state, &mut self.relay);
+        let mut crossing_count = 0;
+        for (group, (cursors, links)) in self.leaves.groups(V::COUNT, padding).enumerate() {
+            let position = group * V::COUNT % SLOTS;
             let leaves = per_block::<S, V, _>(
                 #[inline(always)]
                 |block| view.triangles(links[block]),
             );
-            let slots = per_block::<S, V, _>(
+            let rays = per_block::<S, V, _>(
                 #[inline(always)]
-                |block| &state.slots[cursors[block].slot()],
+                |block| &state.slot(cursors[block]).sheared,
             );
-            let crossings = steps::test_triangles::<S, V>(
-                simd,
-                leaves,
-                per_block::<S, V, _>(
-                    #[inline(always)]
-                    |block| &slots[block].sheared,
-                ),
-            );
-            let t = crossings.hit.select(crossings.t, V::splat(simd, f32::INFINITY));
-            for (values, target) in [
-                (t, &mut found.t),
-                (crossings.barycentrics[0], &mut found.u),
-                (crossings.barycentrics[1], &mut found.v),
-            ] {
-                values.store_slice(target[position % SLOTS..][..V::COUNT].as_flattened_mut());
+            let edges = steps::project_triangles::<S, V>(simd, leaves, rays).edges();
+            for (part, vector) in [edges.areas[0], edges.areas[1], edges.areas[2], edges.scaled_t]
+                .into_iter()
+                .enumerate()
+            {
+                store(vector, &mut relay.blocks[part][position..]);
             }
-            let hit_bits = crossings.hit.to_bitmask();
+            relay.ahead[position / V::COUNT] = edges.is_ahead().to_bitmask() as u16;
             for block in 0..V::COUNT {
-                batch.probe.triangles(slots[block].ray, leaves[block]);
-                found.positions[found_count % SLOTS] = position as u8;
-                found_count += usize::from(hit_bits >> (WIDTH * block) & 0xf != 0);
-                position += 1;
+                batch.probe.triangles(state.slot(cursors[block]).ray, leaves[block]);
             }
         }
-
-        // Only the few rays that crossed a triangle pay for branches.
-        for &position in &found.positions[..found_count] {
-            let position = usize::from(position);
-            let (cursor, leaf) =
-                (&mut self.leaves.cursors[position], view.triangles(self.leaves.links[position]));
-            let slot = &state.slots[cursor.slot()];
-            let crossings = LeafCrossings {
-                t: found.t[position],
-                u: &found.u[position],
-                v: &found.v[position],
-            };
-            match batch.record_nearest(slot.ray, slot.instance, leaf, crossings) {
-                Some(_) if ANY => cursor.top = slot.base + 1,
-                Some(t) => state.shorten(simd, cursor, t),
-                None => {}
-            }
-        }
-
-        for (cursor, link) in
-            self.leaves.cursors.iter_mut().zip(&mut self.leaves.links).take(self.leaves.len)
+        for (group, &ahead) in relay.ahead[..self.leaves.len.div_ceil(V::COUNT)].iter().enumerate()
         {
-            *link = state.pop(cursor);
-            view.prefetch(*link);
+            for block in 0..V::COUNT {
+                relay.crossing[crossing_count % SLOTS] = (group * V::COUNT + block) as u8;
+                crossing_count += usize::from(ahead >> (WIDTH * block) & 0xf != 0);
+            }
+        }
+        if crossing_count > 0 {
+            self.record_hits::<S, V, P, ANY>(simd, batch, crossing_count);
+        }
+        let (state, leaves) = (&self.state, &mut self.leaves);
+        for (cursors, _) in leaves.groups(V::LEN, padding) {
+            Cursor::raise::<S, V>(cursors, V::repeat(simd, [-1; 4]));
+        }
+        state.read_tops(leaves, view, V::LEN);
+    }
+
+    /// Only the few rays that pass through a triangle pay for a division and for branches.
+    #[inline(never)]
+    #[simd]
+    fn record_hits<S: Simd, V: Blocks<S>, P: Probe, const ANY: bool>(
+        &mut self,
+        simd: S,
+        batch: &mut Batch<P>,
+        count: usize,
+    ) {
+        let (view, state, queue) = (batch.view, &mut self.state, &mut self.leaves);
+        let Relay { blocks: [a, b, c, scaled_t, nearest], crossing, .. } = &mut self.relay;
+        let last = crossing[count - 1];
+        crossing[count..][..V::COUNT].fill(last);
+        let edges = [&*a, &*b, &*c, &*scaled_t];
+        for (positions, nearest) in crossing[..count.next_multiple_of(V::COUNT)]
+            .chunks_exact(V::COUNT)
+            .zip(nearest.chunks_exact_mut(V::COUNT))
+        {
+            let (crossings, leaves) = state.cross::<S, V>(simd, view, queue, edges, positions);
+            store(steps::nearest(crossings, leaves), nearest);
+        }
+        for (&position, &nearest) in crossing[..count].iter().zip(&*nearest) {
+            let (cursor, leaf) = (
+                queue.cursors[usize::from(position)],
+                view.triangles(queue.links[usize::from(position)]),
+            );
+            let slot = state.slot(cursor);
+            let recorded = batch.record_nearest(
+                slot.ray,
+                slot.instance,
+                nearest,
+                leaf,
+                #[inline(always)]
+                || {
+                    let [t, u, v] =
+                        state.cross::<S, f32x4<S>>(simd, view, queue, edges, &[position]).0;
+                    [t.to_array(), u.to_array(), v.to_array()]
+                },
+            );
+            queue.cursors[usize::from(position)].top = match recorded {
+                Some(_) if ANY => slot.base + 1,
+                Some(t) => state.shorten(simd, cursor, t),
+                None => continue,
+            }
         }
     }
 }

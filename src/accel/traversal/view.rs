@@ -1,12 +1,22 @@
 //! Reads the arena without bounds checks.
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use crate::accel::Accel;
 use crate::accel::blas::TriangleLeaf;
 use crate::accel::tlas::InstanceLeaf;
 use crate::bvh::{Link, Node};
 use crate::simd::blocks::prefetch;
+
+/// Where an axis begins in a leaf: 0, 1 or 2 steps. `steps::enter_instances` makes them, from
+/// tags that it writes into the low bits of a direction, so no value of a ray can yield another.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct AxisOffset(u32);
+
+impl AxisOffset {
+    pub const STEP: i32 = size_of::<[[f32; 4]; 3]>() as i32;
+}
 
 /// The arena of one [`Accel`]. Every link that it is given must be that structure's root, a
 /// constant of [`Link`], or have been read through this view. The drivers keep to that: they copy
@@ -36,10 +46,12 @@ impl<'a> View<'a> {
         self.read(link)
     }
 
-    /// One axis of a leaf's coordinates, by its offset in [`steps::axis_offsets`](super::steps).
+    /// One axis of a leaf's coordinates, by corner and triangle.
     #[inline(always)]
-    pub fn coordinates(leaf: &TriangleLeaf, axis: u32) -> &[[f32; 4]; 3] {
-        &leaf.coordinates[(axis as usize).min(2)]
+    pub fn coordinates(leaf: &TriangleLeaf, axis: AxisOffset) -> &[[f32; 4]; 3] {
+        debug_assert!([0, 1, 2].contains(&(axis.0 / AxisOffset::STEP as u32)));
+        // SAFETY: an `AxisOffset` is that of one of the three axes.
+        unsafe { &*leaf.coordinates.as_ptr().byte_add(axis.0 as usize) }
     }
 
     /// Asks for the first two cache lines behind a link.
@@ -48,6 +60,12 @@ impl<'a> View<'a> {
         let start = self.bytes.as_ptr().wrapping_add(link.0 as usize * Link::UNIT);
         prefetch(start);
         prefetch(start.wrapping_add(64));
+    }
+
+    /// Asks for the third cache line of a leaf of triangles.
+    #[inline(always)]
+    pub fn prefetch_rest(self, link: Link) {
+        prefetch(self.bytes.as_ptr().wrapping_add(link.offset() + 128));
     }
 
     #[inline(always)]

@@ -1,0 +1,363 @@
+//! Coherent rays that go through the tree together, one in each lane.
+//!
+//! A node is tested once, against a frustum around all the rays. Only at a leaf is each ray tested
+//! against the box, and only the vectors with a ray inside go on to the triangles.
+
+mod lanes;
+mod space;
+
+use bytemuck::Zeroable;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+pub(super) use self::lanes::RAYS;
+use self::lanes::{Lanes, RaySet};
+use self::space::{Frustum, Space};
+use super::batch::Batch;
+use super::probe::Probe;
+use super::stack::Stack;
+use super::steps;
+use crate::accel::Hit;
+use crate::accel::blas::TriangleLeaf;
+use crate::accel::tlas::InstanceLeaf;
+use crate::bvh::{Leaf, Link, WIDTH};
+use crate::geometry::triangle::{Crossings, Edges, Projected, ShearedRays};
+use crate::math::Ray;
+use crate::simd::blocks::Blocks;
+
+/// A packet pays for its steps out of what the stream would have spent on the same rays, and
+/// gives up once that is gone, as it is where triangles are smaller than the rays' spacing.
+/// The prices are in cycles, roughly.
+mod price {
+    pub const NODE: i32 = 60;
+    pub const LEAF_BOX: i32 = 95;
+    pub const TRIANGLES_OF_VECTOR: i32 = 200;
+    pub const INSTANCE: i32 = 400;
+    /// What the stream spends on starting a ray and taking it down the tree…
+    pub const STREAMED_RAY: i32 = 330;
+    /// …and on each leaf that it reaches, with the nodes on the way.
+    pub const STREAMED_LEAF: i32 = 55;
+}
+
+/// The packet has run out of credit.
+pub(super) struct Diverged;
+
+#[derive(Default)]
+pub(super) struct Packet {
+    rays: Box<Rays>,
+    /// For the BLAS and the TLAS.
+    stacks: [Stack; 2],
+    /// The index in the batch of the first ray.
+    first: usize,
+    /// The rays that still look for a hit.
+    alive: RaySet,
+    credit: i32,
+}
+
+#[derive(Zeroable)]
+struct Rays {
+    origin: [Lanes; 3],
+    direction: [Lanes; 3],
+    t_min: Lanes,
+    t_max: Lanes,
+    /// In object space and in world space.
+    spaces: [Space; 2],
+}
+
+impl Default for Rays {
+    fn default() -> Self {
+        Self::zeroed()
+    }
+}
+
+/// Whether there are enough rays for a packet, and a glance at some finds them nearly parallel.
+#[inline(always)]
+pub(super) fn looks_coherent(rays: &[Ray]) -> bool {
+    let Some(rays) = rays.first_chunk::<RAYS>() else { return false };
+    let first = rays[0].direction;
+    let limit = 0.01 * first.length_squared();
+    [1, RAYS / 2, RAYS - 1]
+        .into_iter()
+        .all(|other| first.distance_squared(rays[other].direction) <= limit)
+}
+
+impl Packet {
+    /// Traces the [`RAYS`] rays from `first` on. If it fails, their hits are still to be found.
+    #[simd]
+    pub fn trace<S: Simd, V: Blocks<S>, P: Probe, const ANY: bool>(
+        &mut self,
+        simd: S,
+        batch: &mut Batch<P>,
+        first: usize,
+    ) -> Result<(), Diverged> {
+        let mut started = [Ray::default(); RAYS];
+        (self.first, self.alive) = (first, RaySet::NONE);
+        for (index, ray) in started.iter_mut().enumerate() {
+            *ray = batch.start(first + index).ok_or(Diverged)?;
+        }
+        (self.alive, self.credit) = (RaySet::ALL, RAYS as i32 * price::STREAMED_RAY);
+        let rays = &mut *self.rays;
+        for (vector, started) in started.chunks_exact(V::LEN).enumerate() {
+            let mut halves = [[V::splat(simd, 0.0); 4]; 2];
+            for row in 0..4 {
+                [halves[0][row], halves[1][row]] = V::load_block_pairs(
+                    simd,
+                    #[inline(always)]
+                    |block| bytemuck::cast_ref(&started[4 * block + row]),
+                );
+            }
+            let (origin, direction) = (V::transpose(halves[0]), V::transpose(halves[1]));
+            for axis in 0..3 {
+                rays.origin[axis].set(vector, origin[axis]);
+                rays.direction[axis].set(vector, direction[axis]);
+            }
+            rays.t_min.set(vector, origin[3]);
+            rays.t_max.set(vector, direction[3]);
+        }
+
+        let root = batch.accel.root;
+        if root.is_leaf() {
+            return self.enter::<S, V, P, ANY>(simd, batch, batch.view.instance(root), RaySet::ALL);
+        }
+        for vector in 0..RAYS / V::LEN {
+            let (origin, direction) = (
+                Lanes::get_each::<S, V>(simd, &rays.origin, vector),
+                Lanes::get_each(simd, &rays.direction, vector),
+            );
+            rays.spaces[1].set(vector, origin, direction);
+        }
+        self.walk_each_kind::<S, V, P, ANY, true>(simd, batch, root, 0, RaySet::ALL)
+    }
+
+    #[simd]
+    fn enter<S: Simd, V: Blocks<S>, P: Probe, const ANY: bool>(
+        &mut self,
+        simd: S,
+        batch: &mut Batch<P>,
+        leaf: &InstanceLeaf,
+        entering: RaySet,
+    ) -> Result<(), Diverged> {
+        let rays = &mut *self.rays;
+        if P::IS_COUNTING {
+            for ray in entering.rays() {
+                let current = Ray { t_max: rays.t_max.0[ray], ..batch.rays[self.first + ray] };
+                batch.probe.instance(self.first + ray, &current, leaf);
+            }
+        }
+        for vector in entering.vectors::<S, V>() {
+            let (mut origin, direction) = (
+                Lanes::get_each::<S, V>(simd, &rays.origin, vector),
+                Lanes::get_each(simd, &rays.direction, vector),
+            );
+            for (origin, translation) in origin.iter_mut().zip(leaf.translation.to_array()) {
+                *origin -= translation;
+            }
+            let (mut object_origin, mut object_direction) = (origin, direction);
+            for axis in 0..3 {
+                let row = leaf.object_from_world.row(axis);
+                let row = [V::splat(simd, row.x), V::splat(simd, row.y), V::splat(simd, row.z)];
+                (object_origin[axis], object_direction[axis]) =
+                    (steps::transform(row, &origin), steps::transform(row, &direction));
+            }
+            rays.spaces[0].set(vector, object_origin, object_direction);
+        }
+        self.walk_each_kind::<S, V, P, ANY, false>(
+            simd,
+            batch,
+            leaf.root,
+            leaf.instance(),
+            entering,
+        )
+    }
+
+    /// A frustum needs rays that agree in their signs, and the triangle test in their main axis.
+    /// Most packets are of one kind; the others take a walk for each.
+    #[inline(always)]
+    fn walk_each_kind<S: Simd, V: Blocks<S>, P: Probe, const ANY: bool, const TLAS: bool>(
+        &mut self,
+        simd: S,
+        batch: &mut Batch<P>,
+        root: Link,
+        instance: u32,
+        mut rest: RaySet,
+    ) -> Result<(), Diverged> {
+        while rest != RaySet::NONE {
+            let frustum = self.rays.spaces[usize::from(TLAS)].frustum_of_first_kind::<S, V>(
+                simd,
+                rest,
+                &self.rays.t_min,
+            );
+            rest = rest.without(frustum.rays);
+            self.walk::<S, V, P, ANY, TLAS>(simd, batch, root, instance, &frustum)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn walk<S: Simd, V: Blocks<S>, P: Probe, const ANY: bool, const TLAS: bool>(
+        &mut self,
+        simd: S,
+        batch: &mut Batch<P>,
+        root: Link,
+        instance: u32,
+        frustum: &Frustum<S>,
+    ) -> Result<(), Diverged> {
+        let (view, level) = (batch.view, usize::from(TLAS));
+        let mut t_max = self.rays.t_max.greatest::<S, V>(simd, frustum.rays);
+        self.stacks[level].clear();
+        let (mut link, mut inside) = (root, frustum.rays);
+        loop {
+            let mut next = None;
+            if !link.is_leaf() {
+                self.credit -= price::NODE;
+                if P::IS_COUNTING {
+                    inside.rays().for_each(|ray| batch.probe.node(self.first + ray, link));
+                }
+                let node = view.node(link);
+                node.links.into_iter().for_each(|child| view.prefetch(child));
+                // An entry names the parent, where the child's box is.
+                next = self.stacks[level].descend(frustum.test_boxes::<ANY>(node, t_max), |_| link);
+            } else if inside != RaySet::NONE {
+                self.credit += inside.len() as i32 * price::STREAMED_LEAF;
+                let found = if TLAS {
+                    self.credit -= price::INSTANCE;
+                    self.enter::<S, V, P, ANY>(simd, batch, view.instance(link), inside)?;
+                    true
+                } else {
+                    self.test_triangles::<S, V, P, ANY>(
+                        simd,
+                        batch,
+                        view.triangles(link),
+                        instance,
+                        frustum.axes,
+                        inside,
+                    )
+                };
+                if ANY && self.alive & frustum.rays == RaySet::NONE {
+                    return Ok(());
+                } else if found && !ANY {
+                    t_max = self.rays.t_max.greatest::<S, V>(simd, frustum.rays);
+                }
+            }
+            if self.credit < 0 {
+                return Err(Diverged);
+            }
+
+            let Some((key, parent)) = next.or_else(
+                #[inline(always)]
+                || self.stacks[level].pop::<ANY>(t_max),
+            ) else {
+                return Ok(());
+            };
+            let (parent, child) = (view.node(parent), key as usize % WIDTH);
+            link = parent.links[child];
+            // The counters charge a node to the rays that are in its box, as if each went alone.
+            if link.is_leaf() || P::IS_COUNTING {
+                view.prefetch_rest(link);
+                self.credit -= i32::from(link.is_leaf()) * price::LEAF_BOX;
+                let Rays { spaces, t_min, t_max, .. } = &*self.rays;
+                inside = spaces[level].rays_inside::<S, V>(
+                    simd,
+                    frustum.planes(parent, child),
+                    [t_min, t_max],
+                    frustum.rays,
+                ) & self.alive;
+            }
+        }
+    }
+
+    /// Whether any of the rays has a new hit.
+    #[inline(always)]
+    fn test_triangles<S: Simd, V: Blocks<S>, P: Probe, const ANY: bool>(
+        &mut self,
+        simd: S,
+        batch: &mut Batch<P>,
+        leaf: &TriangleLeaf,
+        instance: u32,
+        axes: [usize; 3],
+        inside: RaySet,
+    ) -> bool {
+        if P::IS_COUNTING {
+            inside.rays().for_each(|ray| batch.probe.triangles(self.first + ray, leaf));
+        }
+        let mut found = false;
+        let coordinates =
+            [&leaf.coordinates[axes[0]], &leaf.coordinates[axes[1]], &leaf.coordinates[axes[2]]];
+        let count = leaf.primitives().len();
+        for vector in inside.vectors::<S, V>() {
+            self.credit -= price::TRIANGLES_OF_VECTOR;
+            let sheared: ShearedRays<V> = self.rays.spaces[0].sheared(simd, vector, axes);
+            let mut next = 0;
+            while next < count {
+                // A ray seldom passes through two triangles of a leaf, so each lane keeps the one
+                // that it does, and they share the costly half of the test.
+                let zero = V::splat(simd, 0.0);
+                let (mut kept, mut slots) =
+                    (Edges { areas: [zero; 3], scaled_t: zero }, V::repeat(simd, [-1; 4]));
+                while next < count {
+                    let edges = project(
+                        &sheared,
+                        #[inline(always)]
+                        |axis, corner| V::splat(simd, coordinates[axis][corner][next % WIDTH]),
+                    )
+                    .edges();
+                    let is_ahead = edges.is_ahead();
+                    if (is_ahead & slots.simd_gt(-1)).any_true() {
+                        break;
+                    }
+                    kept = Edges::select(is_ahead, edges, kept);
+                    slots = V::select_ints(is_ahead, V::repeat(simd, [next as i32; 4]), slots);
+                    next += 1;
+                }
+                let slot = |lane: usize| slots[lane] as usize % WIDTH;
+                let interval =
+                    [self.rays.t_min.get(simd, vector), self.rays.t_max.get(simd, vector)];
+                let Crossings { hit, t, barycentrics: [u, v] } = kept.crossings(
+                    interval,
+                    #[inline(always)]
+                    || {
+                        project(
+                            &sheared,
+                            #[inline(always)]
+                            |axis, corner| {
+                                V::from_fn(simd, |lane| coordinates[axis][corner][slot(lane)])
+                            },
+                        )
+                    },
+                );
+                for ray in (RaySet::of_vector::<S, V>(vector, hit) & inside & self.alive).rays() {
+                    let lane = ray % V::LEN;
+                    if batch.record(
+                        self.first + ray,
+                        Hit {
+                            t: t[lane],
+                            instance,
+                            triangle: leaf.ids[slot(lane)],
+                            u: u[lane],
+                            v: v[lane],
+                        },
+                    ) {
+                        (self.rays.t_max.0[ray], found) = (t[lane], true);
+                        if ANY {
+                            self.alive = self.alive.without(RaySet::only(ray));
+                        }
+                    }
+                }
+            }
+        }
+        found
+    }
+}
+
+/// Triangles as a vector of rays sees them, from their `coordinate(axis, corner)`.
+#[inline(always)]
+fn project<S: Simd, V: Blocks<S>>(
+    rays: &ShearedRays<V>,
+    coordinate: impl Fn(usize, usize) -> V,
+) -> Projected<V> {
+    let mut corners = [rays.origin; 3];
+    for (axis, corners) in corners.iter_mut().enumerate() {
+        *corners = [coordinate(axis, 0), coordinate(axis, 1), coordinate(axis, 2)];
+    }
+    Projected::new(rays, corners)
+}
