@@ -1,13 +1,14 @@
 //! The tree over one mesh's triangles.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3, Vec3A};
+use glam::{Mat4, Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
 
 use super::BuildOptions;
 use super::fit::Fit;
 use crate::bvh::{
-    Arena, Clip, Defect, Draft, Leaf, Link, LinkKind, Reference, References, Region, Tree, WIDTH,
+    Arena, Clip, Defect, Draft, Leaf, Link, LinkKind, NO_PRIMITIVE, Placer, Reference, References,
+    Region, SORTING_NETWORK, Tree, Treelet, WIDTH,
 };
 use crate::geometry::Mesh;
 use crate::geometry::triangle::Clippable;
@@ -41,20 +42,27 @@ impl TriangleLeaf {
     #[inline]
     fn new(mesh: &Mesh, triangles: &[u32]) -> Self {
         let mut ids: [u32; WIDTH] =
-            std::array::from_fn(|slot| *triangles.get(slot).unwrap_or(&Draft::NO_PRIMITIVE));
-        for (a, b) in [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)] {
+            std::array::from_fn(|slot| *triangles.get(slot).unwrap_or(&NO_PRIMITIVE));
+        for (a, b) in SORTING_NETWORK {
             (ids[a], ids[b]) = (ids[a].min(ids[b]), ids[a].max(ids[b]));
         }
-        let mut coordinates = [[[0.0; WIDTH]; 3]; 3];
+        let mut by_corner = [[Vec4::ZERO; WIDTH]; 3];
         for (slot, &id) in ids.iter().enumerate() {
-            let is_vacant = id == Draft::NO_PRIMITIVE;
             let corners =
-                mesh.corners(std::hint::select_unpredictable(is_vacant, ids[0], id) as usize);
-            let poison = u32::from(is_vacant).wrapping_neg();
-            for (corner, position) in corners.into_iter().enumerate() {
-                for (axis, value) in position.to_array().into_iter().enumerate() {
-                    coordinates[axis][corner][slot] = f32::from_bits(value.to_bits() | poison);
-                }
+                mesh.corners(
+                    std::hint::select_unpredictable(id == NO_PRIMITIVE, ids[0], id) as usize
+                );
+            for (by_slot, position) in by_corner.iter_mut().zip(corners) {
+                by_slot[slot] = position.extend(0.0);
+            }
+        }
+        // As a float, the id that stands for no triangle is a NaN.
+        let vacant = Vec4::from_array(bytemuck::cast(ids)).is_nan_mask();
+        let mut coordinates = [[[0.0; WIDTH]; 3]; 3];
+        for (corner, [a, b, c, d]) in by_corner.into_iter().enumerate() {
+            let by_axis = Mat4::from_cols(a, b, c, d).transpose();
+            for (axis, coordinates) in coordinates.iter_mut().enumerate() {
+                coordinates[corner] = Vec4::select(vacant, Vec4::NAN, by_axis.col(axis)).to_array();
             }
         }
         Self { coordinates, ids }
@@ -74,7 +82,7 @@ impl Leaf for TriangleLeaf {
 
     #[inline]
     fn primitives(&self) -> &[u32] {
-        &self.ids[..self.ids.iter().filter(|&&id| id != Draft::NO_PRIMITIVE).count()]
+        &self.ids[..self.ids.iter().filter(|&&id| id != NO_PRIMITIVE).count()]
     }
 }
 
@@ -92,21 +100,25 @@ impl Clip for Mesh {
     }
 }
 
-pub(super) fn draft(mesh: &Mesh, options: &BuildOptions) -> Draft {
-    let mut references = References::blank(mesh.triangles().len(), &options.tree);
+pub(super) fn draft(mesh: &Mesh, options: &BuildOptions) -> Draft<Treelet> {
+    let count = mesh.triangles().len();
+    let mut references = References::with_room(count, options.tree.room_for(count));
     references.par_iter_mut().enumerate().with_min_len(8192).for_each(|(triangle, reference)| {
         *reference = Reference::new(triangle as u32, Aabb::of_points(mesh.corners(triangle)));
     });
-    Draft::build(references, mesh, &options.tree, options.simd)
+    Draft::build(references, Some(mesh), &options.tree, options.simd, |treelet| treelet)
 }
 
-pub(super) fn place(draft: Draft, mesh: &Mesh, region: Region) -> Tree {
-    Tree::place(draft, region, |leaves: &mut [TriangleLeaf], ids| {
+pub(super) fn place(draft: Draft<Treelet>, mesh: &Mesh, region: Region) -> Tree {
+    let placer = Placer::new(region);
+    let fill = |leaves: &mut [TriangleLeaf], ids: &[u32]| {
         let leaf_size = ids.len() / leaves.len();
         for (leaf, triangles) in leaves.iter_mut().zip(ids.chunks_exact(leaf_size)) {
             *leaf = TriangleLeaf::new(mesh, triangles);
         }
-    })
+    };
+    let draft = draft.map(|treelet| placer.place(&treelet, fill));
+    placer.finish(draft)
 }
 
 /// A triangle that a spatial split has cut counts whole again.

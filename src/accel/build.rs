@@ -11,7 +11,7 @@ use super::fit::Fit;
 use super::merge::{Members, Merged};
 use super::tlas::{Contents, InstanceLeaf, Tlas};
 use super::{Accel, BuildError, BuildOptions, BuildTimes, opening};
-use crate::bvh::{Arena, Draft, Region, Tree, Whole};
+use crate::bvh::{Arena, Draft, Node, Placer, Region, Tree, Treelet};
 use crate::geometry::{Instance, Mesh};
 
 impl Accel {
@@ -44,7 +44,7 @@ pub(super) fn build(
     let census =
         phase(info_span!("census"), &mut times.tlas, || Census::take(meshes, instances, options))?;
     let opening_budget = opening::budget(instances.len(), options);
-    let tlas_size = Tree::size_limit::<InstanceLeaf>(instances.len() + opening_budget + 1);
+    let tlas_size = Placer::<InstanceLeaf>::size_limit(instances.len() + opening_budget + 1);
 
     let (mut arena, mut trees, members, tlas_range) =
         phase(info_span!("BLASes"), &mut times.blas, || {
@@ -64,7 +64,7 @@ pub(super) fn build(
 
             let drafts: Vec<_> =
                 sources.par_iter().map(|&mesh| Some(blas::draft(mesh?, options))).collect();
-            let size = drafts.iter().flatten().map(Tree::size::<TriangleLeaf>).sum::<usize>();
+            let size = drafts.iter().flatten().map(Placer::<TriangleLeaf>::size).sum::<usize>();
             let mut arena = Arena::new(size + tlas_size).ok_or(BuildError::TooLarge)?;
             let mut region = arena.whole();
             let trees = place_blases(drafts, &sources, &mut region);
@@ -87,14 +87,13 @@ pub(super) fn build(
     let contents = Contents { blases: &blases, merged: merged.as_ref(), instances };
     let (references, absent) =
         phase(info_span!("instance bounds"), &mut times.instance_bounds, || {
-            contents.references(opening_budget)
+            contents.references(opening_budget, options.simd)
         })?;
     let tree = phase(info_span!("TLAS"), &mut times.tlas, || {
-        contents.place(
-            Draft::build(references, &Whole, &options.tlas_tree(), options.simd),
-            arena.region(tlas_range),
-        )
+        contents.build(references, options, arena.region(tlas_range))
     });
+    let is_flat = merged.is_some() && tree.primitives() == 1;
+    let root = if is_flat { arena.get::<Node>(tree.root()).links[0] } else { tree.root() };
     let tlas = Tlas { tree, instance_count: instances.len(), absent };
     let triangle_counts = meshes.iter().map(|mesh| mesh.triangles().len()).collect();
     let blas_depth = blases
@@ -105,17 +104,27 @@ pub(super) fn build(
         .map(Tree::depth)
         .max();
     let depth = tlas.tree.depth() + blas_depth.unwrap_or(0);
-    Ok(Accel { arena, blases, merged, tlas, triangle_counts, depth, options: *options, times })
+    Ok(Accel {
+        arena,
+        blases,
+        merged,
+        tlas,
+        root,
+        triangle_counts,
+        depth,
+        options: *options,
+        times,
+    })
 }
 
 fn place_blases(
-    drafts: Vec<Option<Draft>>,
+    drafts: Vec<Option<Draft<Treelet>>>,
     meshes: &[Option<&Mesh>],
     region: &mut Region,
 ) -> Vec<Option<Tree>> {
     let regions: Vec<_> = drafts
         .iter()
-        .map(|draft| region.take(draft.as_ref().map_or(0, Tree::size::<TriangleLeaf>)))
+        .map(|draft| region.take(draft.as_ref().map_or(0, Placer::<TriangleLeaf>::size)))
         .collect();
     (drafts, meshes, regions)
         .into_par_iter()

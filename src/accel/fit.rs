@@ -29,26 +29,12 @@ impl Fit {
         Self::new(PointCloud::new(mesh.used_positions(), options.simd), options)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self, transform: &Affine3) -> Aabb {
         match self {
             Self::Naive(bounds) => bounds.transformed(transform),
             Self::Apex(map) => map.bounds(transform),
             Self::Exact(points) => points.exact_bounds(&[*transform])[0],
-        }
-    }
-
-    /// Hands `emit` the index and box of each of `instances`. Exact boxes come quicker in bulk.
-    #[inline]
-    pub fn bound_each(&self, instances: &[Instance], mut emit: impl FnMut(usize, Aabb)) {
-        let transforms = instances.iter().map(|instance| &instance.world_from_object);
-        if let Self::Exact(points) = self {
-            let boxes = points.exact_bounds(&transforms.copied().collect::<Vec<_>>());
-            boxes.into_iter().enumerate().for_each(|(index, bounds)| emit(index, bounds));
-        } else {
-            transforms
-                .enumerate()
-                .for_each(|(index, transform)| emit(index, self.bounds(transform)));
         }
     }
 
@@ -62,21 +48,29 @@ impl Fit {
 }
 
 /// Instances that one thread bounds at a time.
-pub(super) const CHUNK: usize = 1024;
+pub(super) const CHUNK: usize = 512;
 
-/// Hands `emit` the index and box of each of `instances` whose mesh has a fit.
-#[inline]
-pub(super) fn bound_runs<'a>(
+/// Writes the box of each of `instances` whose mesh has a fit.
+#[inline(always)]
+pub(super) fn bound_each<'a>(
     instances: &[Instance],
     fit_of: impl Fn(usize) -> Option<&'a Fit>,
-    mut emit: impl FnMut(usize, Aabb),
+    mut boxes: &mut [Aabb],
 ) {
-    let mut start = 0;
     for run in instances.chunk_by(|a, b| a.mesh == b.mesh) {
-        if let Some(fit) = fit_of(run[0].mesh as usize) {
-            fit.bound_each(run, |index, bounds| emit(start + index, bounds));
+        let boxes = boxes.split_off_mut(..run.len()).expect("there is a box for each instance");
+        let transforms = run.iter().map(|instance| &instance.world_from_object);
+        match fit_of(run[0].mesh as usize) {
+            // Exact boxes come quicker in bulk.
+            Some(Fit::Exact(points)) => boxes
+                .copy_from_slice(&points.exact_bounds(&transforms.copied().collect::<Vec<_>>())),
+            Some(fit) => {
+                for (bounds, transform) in boxes.iter_mut().zip(transforms) {
+                    *bounds = fit.bounds(transform);
+                }
+            }
+            None => {}
         }
-        start += run.len();
     }
 }
 
@@ -93,15 +87,12 @@ pub fn instance_bounds(
         .collect();
     let mut boxes = vec![Aabb::EMPTY; instances.len()];
     boxes.par_chunks_mut(CHUNK).zip(instances.par_chunks(CHUNK)).for_each(|(boxes, instances)| {
-        bound_runs(
-            instances,
-            |mesh| fits[mesh].as_ref(),
-            |index, bounds| {
-                if !instances[index].is_singular() {
-                    boxes[index] = bounds;
-                }
-            },
-        );
+        bound_each(instances, |mesh| fits[mesh].as_ref(), boxes);
+        for (bounds, _) in
+            boxes.iter_mut().zip(instances).filter(|(_, instance)| instance.is_singular())
+        {
+            *bounds = Aabb::EMPTY;
+        }
     });
     Ok(boxes)
 }

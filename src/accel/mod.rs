@@ -40,7 +40,7 @@ pub use inspect::{BuildTimes, Summary};
 pub use options::{Bounds, BuildOptions};
 pub use traversal::Tracer;
 
-use crate::bvh::{Arena, Link, Node, Tree};
+use crate::bvh::{Arena, Link, Tree};
 use crate::math::Aabb;
 use crate::simd::SimdLevel;
 
@@ -54,6 +54,8 @@ pub struct Accel {
     blases: Vec<Option<blas::Blas>>,
     merged: Option<merge::Merged>,
     tlas: tlas::Tlas,
+    /// Where a ray starts: the root of the TLAS, or its only leaf if that is the merged meshes.
+    root: Link,
     triangle_counts: Vec<usize>,
     /// No ray passes more nodes than this on its way to a triangle.
     depth: usize,
@@ -75,16 +77,6 @@ impl Accel {
     /// The instruction set that it is traversed with.
     pub fn simd_level(&self) -> SimdLevel {
         self.options.simd
-    }
-
-    /// Where a ray starts. Merged meshes with no other instance beside them need no TLAS.
-    fn root(&self) -> Link {
-        match &self.merged {
-            Some(_) if self.tlas.tree.primitives() == 1 => {
-                self.arena.get::<Node>(self.tlas.tree.root()).links[0]
-            }
-            _ => self.tlas.tree.root(),
-        }
     }
 
     fn blas_trees(&self) -> impl Iterator<Item = &Tree> {

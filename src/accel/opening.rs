@@ -19,18 +19,16 @@ const MIN_INSTANCES: usize = 64;
 /// The instances whose transforms speak for all those of their mesh.
 const SAMPLES: usize = 16;
 
-pub(super) fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
+/// A part is opened while its children's boxes add up to less than this many of its own. Above 1,
+/// because each child also spares the ray a node of the BLAS.
+const MAX_AREA_GROWTH: f32 = 1.3;
 
 /// How many leaves opening may add to the TLAS.
 pub(super) fn budget(instances: usize, options: &BuildOptions) -> usize {
-    let seeks_quality = matches!(options.tree.builder, Builder::Sah | Builder::Sbvh);
-    if options.open_instances && seeks_quality {
-        MAX_LEAVES.min(instances * (MAX_PARTS - 1)).saturating_sub(instances)
-    } else {
-        0
+    if !options.open_instances || options.tree.builder != Builder::Sbvh {
+        return 0;
     }
+    MAX_LEAVES.min(instances * (MAX_PARTS - 1)).saturating_sub(instances)
 }
 
 /// Gives parts to each BLAS that gains by them.
@@ -40,8 +38,7 @@ pub(super) fn open(
     arena: &Arena,
     options: &BuildOptions,
 ) {
-    let max_parts = (1 + budget(instances.len(), options) / instances.len().max(1))
-        .min(tune("PARTS", 63.0) as usize);
+    let max_parts = 1 + budget(instances.len(), options) / instances.len().max(1);
     if max_parts < 2 {
         return;
     }
@@ -94,8 +91,7 @@ impl Chooser<'_> {
             }
             let children: Vec<Candidate> =
                 children.into_par_iter().map(|child| self.candidate(child)).collect();
-            if children.iter().map(|child| child.area).sum::<f32>() < tune("OPEN", 1.0) * part.area
-            {
+            if children.iter().map(|child| child.area).sum::<f32>() < MAX_AREA_GROWTH * part.area {
                 pending.extend(children);
                 pending.sort_by(|a, b| a.area.total_cmp(&b.area));
             } else {

@@ -1,7 +1,7 @@
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
 use super::BuildError;
-use crate::bvh::{Builder, TreeOptions};
+use crate::bvh::TreeOptions;
 use crate::geometry::MAX_APEX_RESOLUTION;
 use crate::simd::SimdLevel;
 
@@ -23,7 +23,7 @@ pub enum Bounds {
 /// How an [`Accel`](super::Accel) is built. No option changes a hit beyond rounding.
 #[derive(Clone, Copy, Debug)]
 pub struct BuildOptions {
-    /// For the BLASes. The TLAS has one instance to a leaf, and takes `sah` for `sbvh`.
+    /// For the BLASes. The TLAS has one instance to a leaf and no spatial splits.
     pub tree: TreeOptions,
     /// How instances are bounded.
     pub bounds: Bounds,
@@ -31,7 +31,7 @@ pub struct BuildOptions {
     pub apex_resolution: usize,
     /// Whether meshes that are placed only once share one world-space BLAS.
     pub merge_meshes: bool,
-    /// Whether an instance that fills its box badly enters the TLAS as several parts.
+    /// Whether, with `sbvh`, an instance that fills its box badly enters the TLAS as several parts.
     pub open_instances: bool,
     /// The instruction set for building and tracing.
     pub simd: SimdLevel,
@@ -65,8 +65,6 @@ impl BuildOptions {
 
     /// Opening an instance is the TLAS's spatial split, so its builder needs none.
     pub(super) fn tlas_tree(&self) -> TreeOptions {
-        let builder =
-            if self.tree.builder == Builder::Sbvh { Builder::Sah } else { self.tree.builder };
-        TreeOptions { builder, leaf_size: 1, ..self.tree }
+        TreeOptions { leaf_size: 1, split_budget: 0.0, ..self.tree }
     }
 }

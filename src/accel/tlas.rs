@@ -1,16 +1,18 @@
 //! The tree over the instances.
 
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::dispatch;
 use glam::{Affine3, Mat3, Vec3, Vec3A};
 use rayon::prelude::*;
 
-use super::BuildError;
 use super::blas::Blas;
-use super::fit::{CHUNK, bound_runs};
+use super::fit::{CHUNK, bound_each};
 use super::merge::{MERGED_INSTANCE, Merged};
-use crate::bvh::{Draft, Leaf, Link, LinkKind, Reference, References, Region, Tree};
-use crate::geometry::{Instance, MAX_COORDINATE};
+use super::{BuildError, BuildOptions};
+use crate::bvh::{Draft, Leaf, Link, LinkKind, Placer, Reference, References, Region, Tree};
+use crate::geometry::{Instance, MAX_COORDINATE, Mesh, inverse};
 use crate::math::Aabb;
+use crate::simd::SimdLevel;
 use crate::simd::blocks::prefetch;
 
 /// A TLAS primitive is a part of an instance. The part's index takes the low bits of its id.
@@ -40,7 +42,7 @@ pub(super) struct InstanceLeaf {
 impl InstanceLeaf {
     #[inline]
     fn new(id: u32, transform: &Affine3, root: Link) -> Self {
-        let object_from_world = transform.matrix3.as_dmat3().inverse().as_mat3();
+        let object_from_world = inverse(transform.matrix3);
         Self { object_from_world, translation: transform.translation, root, id, padding: [0; 2] }
     }
 
@@ -85,13 +87,17 @@ pub(super) struct Contents<'a> {
 
 impl Contents<'_> {
     /// A reference for each whole instance and for each part of an opened one, and the absent instances.
-    pub fn references(&self, room: usize) -> Result<(References, Vec<u32>), BuildError> {
+    pub fn references(
+        &self,
+        room: usize,
+        level: SimdLevel,
+    ) -> Result<(References, Vec<u32>), BuildError> {
         let mut references = References::with_room(self.instances.len(), room + 1);
         let chunks =
             references.par_chunks_mut(CHUNK).zip(self.instances.par_chunks(CHUNK)).enumerate();
         let outcomes: Vec<_> = chunks
             .map(|(chunk, (references, instances))| {
-                self.bound(chunk * CHUNK, instances, references)
+                dispatch!(level.token(), _ => self.bound(chunk * CHUNK, instances, references))
             })
             .collect();
         let (mut absent, mut opened) = (Vec::new(), Vec::new());
@@ -111,6 +117,7 @@ impl Contents<'_> {
     }
 
     /// Writes one reference for each of `instances`, whose indices start at `first`.
+    #[inline(always)]
     fn bound(
         &self,
         first: usize,
@@ -118,27 +125,34 @@ impl Contents<'_> {
         references: &mut [Reference],
     ) -> Result<Outcome, BuildError> {
         let mut outcome = Outcome::default();
-        let (mut next, mut stray) = (0, None);
-        let whole = |mesh: usize| self.blases[mesh].as_ref().map(|blas| &blas.parts[0].fit);
-        bound_runs(instances, whole, |index, bounds| {
-            let instance = &instances[index];
-            if !is_in_range(bounds) {
-                stray.get_or_insert(first + index);
-            } else if !instance.is_singular() {
-                outcome.absent.extend((first + next..first + index).map(|skipped| skipped as u32));
-                next = index + 1;
-                let mut parts = (1..self.blas(instance).parts.len()).map(|part| {
-                    Reference::new(id(first + index, part), self.bounds(id(first + index, part)))
-                });
-                references[index] =
-                    parts.next().unwrap_or(Reference::new(id(first + index, 0), bounds));
-                outcome.further_parts.extend(parts);
+        let mut boxes = [Aabb::EMPTY; CHUNK];
+        bound_each(
+            instances,
+            |mesh| self.blases[mesh].as_ref().map(|blas| &blas.parts[0].fit),
+            &mut boxes,
+        );
+        for (index, ((instance, bounds), reference)) in
+            (first..).zip(instances.iter().zip(boxes).zip(references))
+        {
+            let blas = self.blases[instance.mesh as usize].as_ref();
+            if blas.is_some() && !is_in_range(bounds) {
+                return Err(BuildError::BadTransform(index));
             }
-        });
-        outcome
-            .absent
-            .extend((first + next..first + instances.len()).map(|skipped| skipped as u32));
-        stray.map_or(Ok(outcome), |instance| Err(BuildError::BadTransform(instance)))
+            match blas.filter(|_| !instance.is_singular()) {
+                None => outcome.absent.push(index as u32),
+                Some(blas) if blas.parts.len() == 1 => {
+                    *reference = Reference::new(id(index, 0), bounds)
+                }
+                Some(blas) => {
+                    let mut parts = (1..blas.parts.len())
+                        .map(|part| id(index, part))
+                        .map(|id| Reference::new(id, self.bounds(id)));
+                    *reference = parts.next().expect("an opened mesh has parts");
+                    outcome.further_parts.extend(parts);
+                }
+            }
+        }
+        Ok(outcome)
     }
 
     #[inline]
@@ -185,18 +199,29 @@ impl Contents<'_> {
         &self.merged.expect("only merged meshes have no instance").tree
     }
 
-    pub fn place(&self, draft: Draft, region: Region) -> Tree {
-        Tree::place(draft, region, |leaves: &mut [InstanceLeaf], ids| {
-            for (index, leaf) in leaves.iter_mut().enumerate() {
-                // The tree's order is a random walk through the instances.
-                if let Some(&ahead) = ids.get(index + 16) {
-                    let instance = self.instances.as_ptr().wrapping_add(split(ahead).0);
-                    prefetch(instance);
-                    prefetch(instance.wrapping_add(1).wrapping_byte_sub(1));
-                }
-                *leaf = self.leaf(ids[index]);
+    /// The region is sized for the worst case, so each treelet is placed while it is in the cache.
+    pub fn build(&self, references: References, options: &BuildOptions, region: Region) -> Tree {
+        let placer = Placer::new(region);
+        let place = |treelet| placer.place(&treelet, |leaves, ids| self.fill(leaves, ids));
+        let draft =
+            Draft::build(references, None::<&Mesh>, &options.tlas_tree(), options.simd, place);
+        placer.finish(draft)
+    }
+
+    fn fill(&self, leaves: &mut [InstanceLeaf], ids: &[u32]) {
+        // The tree's order is a random walk through the instances. Asking for many in a loop
+        // that does nothing else lets their cache misses overlap.
+        const BATCH: usize = 64;
+        for (leaves, ids) in leaves.chunks_mut(BATCH).zip(ids.chunks(BATCH)) {
+            for &id in ids {
+                let instance = self.instances.as_ptr().wrapping_add(split(id).0);
+                prefetch(instance);
+                prefetch(instance.wrapping_add(1).wrapping_byte_sub(1));
             }
-        })
+            for (leaf, &id) in leaves.iter_mut().zip(ids) {
+                *leaf = self.leaf(id);
+            }
+        }
     }
 }
 

@@ -15,10 +15,10 @@ mod tree;
 mod validate;
 
 pub(crate) use arena::{Arena, Region};
-pub(crate) use build::{Clip, Draft, Reference, References, Whole};
-pub(crate) use node::{Link, LinkKind, Node, WIDTH};
+pub(crate) use build::{Clip, Draft, NO_PRIMITIVE, Reference, References, Treelet};
+pub(crate) use node::{Link, LinkKind, Node, SORTING_NETWORK, WIDTH};
 use options::MAX_BINS;
 pub use options::{Builder, TreeOptions};
 pub use quality::Quality;
-pub(crate) use tree::{Leaf, Tree};
+pub(crate) use tree::{Leaf, Placer, Tree};
 pub use validate::Defect;

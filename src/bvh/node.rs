@@ -6,6 +6,9 @@ use crate::math::Aabb;
 /// The children of a node, and the most primitives in a leaf.
 pub(crate) const WIDTH: usize = 4;
 
+/// The compare-exchanges that sort [`WIDTH`] values.
+pub(crate) const SORTING_NETWORK: [(usize, usize); 5] = [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)];
+
 /// What a link leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -71,7 +74,9 @@ impl Node {
         let by_axis = |[a, b, c, d]: [Vec3A; WIDTH]| {
             Mat4::from_cols(a.extend(0.0), b.extend(0.0), c.extend(0.0), d.extend(0.0)).transpose()
         };
-        let (low, high) = (by_axis(boxes.map(|b| b.min)), by_axis(boxes.map(|b| b.max)));
+        let [a, b, c, d] = boxes;
+        let (low, high) =
+            (by_axis([a.min, b.min, c.min, d.min]), by_axis([a.max, b.max, c.max, d.max]));
         // An empty box is inside out, which a slab test would take for all of space.
         let slab = |low: Vec4, high: Vec4| [low.to_array(), high.max(low).to_array()];
         let planes = [

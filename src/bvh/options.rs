@@ -76,6 +76,15 @@ impl TreeOptions {
     /// What [`split_budget`](Self::split_budget) may be.
     pub const SPLIT_BUDGETS: RangeInclusive<f32> = 0.0..=4.0;
 
+    /// How many references the builder may add to `primitives`.
+    pub(crate) fn room_for(&self, primitives: usize) -> usize {
+        if self.builder == Builder::Sbvh {
+            (primitives as f32 * self.split_budget) as usize
+        } else {
+            0
+        }
+    }
+
     /// Names the first option that is out of its range.
     pub(crate) fn out_of_range(&self) -> Option<&'static str> {
         [

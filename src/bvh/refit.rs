@@ -10,7 +10,6 @@ impl Tree {
     /// Keeps the topology. `refresh` rewrites a leaf and returns its new box.
     pub fn refit<L: Leaf>(&mut self, arena: &mut Arena, refresh: impl Fn(&mut L) -> Aabb + Sync) {
         let mut region = arena.region(self.bytes.clone());
-        let crown_region = region.take(Span::size::<L>(self.crown.nodes, 0));
         let regions: Vec<_> = self
             .treelets
             .iter()
@@ -30,15 +29,15 @@ impl Tree {
             })
             .collect();
 
-        let nodes = self.crown.contents::<L>(crown_region).0;
-        self.bounds = refit_nodes(nodes, self.bytes.start, self.crown.root, |root| {
+        let (start, (nodes, _)) = (region.start, self.crown.contents::<L>(region));
+        self.bounds = refit_nodes(nodes, start, self.crown.root, |root| {
             treelet_bounds[self.treelets.partition_point(|span| span.root.offset() < root.offset())]
         });
     }
 }
 
 /// Refits `nodes`, which lie at `start` in the arena, and returns the box of `root`.
-/// `beyond` gives the box behind a link that leads past them.
+/// `beyond` gives the box behind a link that leads elsewhere.
 fn refit_nodes(
     nodes: &mut [Node],
     start: usize,
@@ -49,7 +48,7 @@ fn refit_nodes(
     let bounds_of = |link: Link, node_bounds: &[Aabb]| match link {
         Link::VACANT => Aabb::EMPTY,
         _ => node_bounds
-            .get((link.offset() - start) / size_of::<Node>())
+            .get(link.offset().wrapping_sub(start) / size_of::<Node>())
             .copied()
             .unwrap_or_else(|| beyond(link)),
     };

@@ -1,11 +1,12 @@
 //! A tree's place in the arena.
 
+use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::Mutex;
 
 use bytemuck::Pod;
-use rayon::prelude::*;
 
-use super::build::{Draft, Treelet};
+use super::build::{Draft, Treelet, WideTree};
 use super::{Link, LinkKind, Node, Region};
 use crate::math::Aabb;
 
@@ -20,11 +21,12 @@ pub(crate) trait Leaf: Pod + Send + Sync {
     fn primitives(&self) -> &[u32];
 }
 
-/// A placed tree: treelets, which threads fill and refit side by side, under a crown that joins them.
+/// A placed tree: treelets, which threads fill and refit side by side, and a crown that joins them.
 #[derive(Debug)]
 pub(crate) struct Tree {
-    pub(super) crown: Span,
+    /// In the order of their places.
     pub(super) treelets: Vec<Span>,
+    pub(super) crown: Span,
     pub(super) bytes: Range<usize>,
     pub(super) bounds: Aabb,
     pub(super) depth: usize,
@@ -33,85 +35,103 @@ pub(crate) struct Tree {
 
 /// Nodes, parents before children, followed by their leaves.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
-    pub root: Link,
-    pub nodes: usize,
-    pub leaves: usize,
+pub(crate) struct Span {
+    pub(super) root: Link,
+    pub(super) nodes: usize,
+    pub(super) leaves: usize,
+    depth: usize,
 }
 
 impl Span {
     /// Whole cache lines, to keep the next span's nodes aligned.
-    pub fn size<L>(nodes: usize, leaves: usize) -> usize {
+    pub(super) fn size<L>(nodes: usize, leaves: usize) -> usize {
         (nodes * size_of::<Node>() + leaves * size_of::<L>()).next_multiple_of(align_of::<Node>())
     }
 
-    pub fn contents<'a, L: Leaf>(&self, region: Region<'a>) -> (&'a mut [Node], &'a mut [L]) {
+    pub(super) fn contents<'a, L: Leaf>(
+        &self,
+        region: Region<'a>,
+    ) -> (&'a mut [Node], &'a mut [L]) {
         let (nodes, leaves) = region.bytes.split_at_mut(self.nodes * size_of::<Node>());
         let leaves = &mut leaves[..self.leaves * size_of::<L>()];
         (bytemuck::cast_slice_mut(nodes), bytemuck::cast_slice_mut(leaves))
     }
 }
 
-impl Tree {
+/// Writes one tree into a region of the arena, from any number of threads.
+pub(crate) struct Placer<'a, L> {
+    start: usize,
+    free: Mutex<Region<'a>>,
+    leaf: PhantomData<L>,
+}
+
+impl<'a, L: Leaf> Placer<'a, L> {
     /// The most bytes that a tree with this many leaves can take.
-    pub fn size_limit<L: Leaf>(leaves: usize) -> usize {
+    pub fn size_limit(leaves: usize) -> usize {
         leaves * Span::size::<L>(1, 1)
     }
 
-    /// The bytes that `draft` takes once placed.
-    pub fn size<L: Leaf>(draft: &Draft) -> usize {
-        let treelets = draft.treelets.iter().map(Self::treelet_size::<L>);
+    /// The bytes that `draft` takes.
+    pub fn size(draft: &Draft<Treelet>) -> usize {
+        let treelets = draft
+            .treelets
+            .iter()
+            .map(|treelet| Span::size::<L>(treelet.wide.nodes.len(), treelet.leaf_count()));
         Span::size::<L>(draft.crown.nodes.len(), 0) + treelets.sum::<usize>()
     }
 
-    fn treelet_size<L>(treelet: &Treelet) -> usize {
-        Span::size::<L>(treelet.wide.nodes.len(), treelet.leaf_count())
+    pub fn new(region: Region<'a>) -> Self {
+        Self { start: region.start, free: Mutex::new(region), leaf: PhantomData }
     }
 
-    /// Writes `draft` to the start of `region`. `fill` makes a treelet's leaves from the ids of
-    /// their primitives: as many for each as the leaf size, padded with [`Draft::NO_PRIMITIVE`].
-    pub fn place<L: Leaf>(
-        draft: Draft,
-        mut region: Region,
-        fill: impl Fn(&mut [L], &[u32]) + Sync,
-    ) -> Self {
-        let bytes = region.start..region.start + Self::size::<L>(&draft);
-        let deepest = draft.treelets.iter().map(|treelet| treelet.wide.depth).max();
-        let crown_region = region.take(Span::size::<L>(draft.crown.nodes.len(), 0));
-        let regions: Vec<_> =
-            draft.treelets.iter().map(|t| region.take(Self::treelet_size::<L>(t))).collect();
+    /// `fill` makes the leaves from the ids of their primitives: as many for each as the leaf
+    /// size, padded with [`NO_PRIMITIVE`](super::NO_PRIMITIVE).
+    pub fn place(&self, treelet: &Treelet, fill: impl Fn(&mut [L], &[u32])) -> Span {
+        let leaf_link = |first_leaf, leaf| Link::new(L::KIND, first_leaf + leaf * size_of::<L>());
+        let (span, leaves) = self.place_nodes(&treelet.wide, treelet.leaf_count(), leaf_link);
+        fill(leaves, &treelet.primitives);
+        span
+    }
 
-        let treelets: Vec<Span> = (draft.treelets.into_par_iter().zip(regions))
-            .map(|(treelet, region)| {
-                let (start, nodes) = (region.start, treelet.wide.nodes.len());
-                let first_leaf = start + nodes * size_of::<Node>();
-                let node_link = |node| Link::new(L::NODE_KIND, start + node * size_of::<Node>());
-                let leaf_link = |leaf| Link::new(L::KIND, first_leaf + leaf * size_of::<L>());
-                let mut span = Span { root: Link::VACANT, nodes, leaves: treelet.leaf_count() };
-                let (nodes, leaves) = span.contents(region);
-                span.root = treelet.wide.relink(nodes, node_link, leaf_link);
-                fill(leaves, &treelet.primitives);
-                span
-            })
-            .collect();
-
-        let mut crown = Span { root: Link::VACANT, nodes: draft.crown.nodes.len(), leaves: 0 };
-        let node_link = |node| Link::new(L::NODE_KIND, bytes.start + node * size_of::<Node>());
+    /// Places the crown over treelets that this has placed.
+    pub fn finish(self, draft: Draft<Span>) -> Tree {
+        let Draft { crown, mut treelets, primitives } = draft;
         let treelet_link =
-            |treelet: usize| treelets.get(treelet).map_or(Link::VACANT, |span| span.root);
-        crown.root =
-            draft.crown.relink(crown.contents::<L>(crown_region).0, node_link, treelet_link);
-        let depth = draft.crown.depth + deepest.unwrap_or(0);
-        Self {
-            crown,
-            treelets,
-            bytes,
-            bounds: draft.crown.bounds,
-            depth,
-            primitives: draft.primitives,
-        }
+            |_, treelet: usize| treelets.get(treelet).map_or(Link::VACANT, |span| span.root);
+        let (span, _) = self.place_nodes(&crown, 0, treelet_link);
+        treelets.sort_unstable_by_key(|span| span.root.offset());
+        let depth = span.depth + treelets.iter().map(|span| span.depth).max().unwrap_or(0);
+        let bytes = self.start..self.free.into_inner().expect("no thread has panicked").start;
+        Tree { treelets, crown: span, bytes, bounds: crown.bounds, depth, primitives }
     }
 
+    /// `leaf_link` gets the place of the first leaf, and a leaf's index.
+    fn place_nodes(
+        &self,
+        wide: &WideTree,
+        leaves: usize,
+        leaf_link: impl Fn(usize, usize) -> Link,
+    ) -> (Span, &'a mut [L]) {
+        let mut span =
+            Span { root: Link::VACANT, nodes: wide.nodes.len(), leaves, depth: wide.depth };
+        let region = self
+            .free
+            .lock()
+            .expect("no thread has panicked")
+            .take(Span::size::<L>(span.nodes, leaves));
+        let start = region.start;
+        let place_of = |node| start + node * size_of::<Node>();
+        let (nodes, leaves) = span.contents(region);
+        span.root = wide.relink(
+            nodes,
+            |node| Link::new(L::NODE_KIND, place_of(node)),
+            |leaf| leaf_link(place_of(wide.nodes.len()), leaf),
+        );
+        (span, leaves)
+    }
+}
+
+impl Tree {
     /// A node, or [`Link::VACANT`] for a tree of nothing.
     #[inline]
     pub fn root(&self) -> Link {

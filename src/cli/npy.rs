@@ -1,7 +1,7 @@
 //! Rays and hits as NumPy files.
 
-use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
@@ -13,7 +13,7 @@ const FLOATS_PER_RAY: usize = size_of::<Ray>() / size_of::<f32>();
 
 /// Reads a `float32` array of shape (N, 8), in either byte order and either layout.
 pub fn read_rays(path: &Path) -> Result<Vec<Ray>> {
-    let metadata = std::fs::metadata(path)?;
+    let metadata = fs::metadata(path)?;
     ensure!(metadata.is_file(), "it is not a regular file");
     let mut reader = BufReader::new(File::open(path)?);
     let header = NpyHeader::from_reader(&mut reader)?;
@@ -32,10 +32,8 @@ pub fn read_rays(path: &Path) -> Result<Vec<Ray>> {
             bail!("its shape is {shape:?}, but rays are (N, 8): origin, t_min, direction, t_max")
         }
     };
-    ensure!(
-        count <= metadata.len() / size_of::<Ray>() as u64,
-        "it ends before its {count} rays do"
-    );
+    let remaining = metadata.len().saturating_sub(reader.stream_position()?);
+    ensure!(count <= remaining / size_of::<Ray>() as u64, "it ends before its {count} rays do");
 
     let mut rays: Vec<Ray> = bytemuck::zeroed_vec(count as usize);
     reader.read_exact(bytemuck::cast_slice_mut(&mut rays))?;

@@ -47,8 +47,8 @@ impl ApexMap {
         for face in 0..3 {
             for j in 0..resolution {
                 for i in 0..resolution {
-                    apexes.push(solve(&kdop, resolution, face, [i, j], [i + 1, j + 1]));
-                    apexes.push(solve(&kdop, resolution, face, [i + 1, j + 1], [i, j]));
+                    apexes.push(solve(&kdop, resolution, face, [i, j + 1], [i + 1, j]));
+                    apexes.push(solve(&kdop, resolution, face, [i + 1, j], [i, j + 1]));
                 }
             }
         }
@@ -66,15 +66,23 @@ impl ApexMap {
     }
 
     /// A box that holds every transformed point, and lies within the transformed object box.
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self, transform: &Affine3) -> Aabb {
         // An odd resolution lacks the axis normals, so the naive box can be the tighter one.
-        self.unclamped_bounds(transform).intersection(self.bounds.transformed(transform))
+        let offsets =
+            self.offsets(transform).intersection(self.bounds.transformed_offsets(transform));
+        self.bounds.around_transformed_centre(transform, offsets)
     }
 
     /// The box from the table alone.
     #[inline]
     pub fn unclamped_bounds(&self, transform: &Affine3) -> Aabb {
+        self.bounds.around_transformed_centre(transform, self.offsets(transform))
+    }
+
+    /// The box relative to the transformed centre.
+    #[inline(always)]
+    fn offsets(&self, transform: &Affine3) -> Aabb {
         // The extent along a world axis is governed by a row of the matrix. Each lane has one row.
         let Mat3A { x_axis: x, y_axis: y, z_axis: z } = transform.matrix3.into();
         let largest = x.abs().max(y.abs()).max(z.abs());
@@ -93,29 +101,24 @@ impl ApexMap {
             (((position - 0.5).max(Vec3A::ZERO) + WHOLE) - WHOLE).min(Vec3A::splat(n - 1.0))
         };
         let (i, j) = (cell(u), cell(v));
-        let triangle =
-            Vec3A::select(((u - i) + (v - j)).cmpgt(Vec3A::ONE), Vec3A::ONE, Vec3A::ZERO);
+        let triangle = Vec3A::select((u - i).cmpgt(v - j), Vec3A::ONE, Vec3A::ZERO);
         let face = by_face(Vec3A::ZERO, Vec3A::ONE, Vec3A::splat(2.0));
         let index: [u32; 4] = bytemuck::cast(((face * n + j) * n + i) * 2.0 + triangle + WHOLE);
 
         let last = self.apexes.len() - 1;
-        let pairs = [0, 1, 2].map(|row| &self.apexes[((index[row] & 0xffff) as usize).min(last)]);
-        let [one, other] = [0, 1].map(|side| {
-            let apex = Mat3A::from_cols(
-                pairs[0][side].into(),
-                pairs[1][side].into(),
-                pairs[2][side].into(),
-            )
-            .transpose();
+        let pair = |row: usize| &self.apexes[((index[row] & 0xffff) as usize).min(last)];
+        let (a, b, c) = (pair(0), pair(1), pair(2));
+        let reach = |side: usize| {
+            let apex = Mat3A::from_cols(a[side].into(), b[side].into(), c[side].into()).transpose();
             x * apex.x_axis + y * apex.y_axis + z * apex.z_axis
-        });
+        };
+        let (one, other) = (reach(0), reach(1));
 
         // With R the sum of the half sides, and in units of R times the row's largest entry: the
         // k-DOP errs by γ(4); an apex is at most 3R long, so storing and multiplying it adds
         // γ(12); a direction that is γ(16) beyond its triangle meets a slope change of 2R at most.
         let margin = largest * (gamma(48) * 0.5 * self.bounds.size().element_sum());
-        let offsets = Aabb::new(one.min(other), one.max(other)).expanded(margin);
-        self.bounds.around_transformed_centre(transform, offsets)
+        Aabb::new(one.min(other), one.max(other)).expanded(margin)
     }
 }
 
@@ -131,13 +134,13 @@ fn solve(
     let normal = Kdop::normal(resolution, face, corner[0], corner[1]).as_dvec3();
     let (u, v) = ((face + 1) % 3, (face + 2) % 3);
     // Neighbouring normals differ in one coordinate, by 2, which gives that coordinate of the apex.
-    let step = if opposite > corner { 2.0 } else { -2.0 };
+    let step = [0, 1].map(|axis| if opposite[axis] > corner[axis] { 2.0 } else { -2.0 });
     [0, 1].map(|side| {
         let distance = |i, j| f64::from(kdop.extent(face, i, j)[side]);
         let at_corner = distance(corner[0], corner[1]);
         let mut apex = DVec3::ZERO;
-        apex[u] = (distance(opposite[0], corner[1]) - at_corner) / step;
-        apex[v] = (distance(corner[0], opposite[1]) - at_corner) / step;
+        apex[u] = (distance(opposite[0], corner[1]) - at_corner) / step[0];
+        apex[v] = (distance(corner[0], opposite[1]) - at_corner) / step[1];
         apex[face] = (at_corner - normal.dot(apex)) / normal[face];
         apex.as_vec3()
     })

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use crate::math::Aabb;
 
-/// The largest magnitude of a coordinate. It keeps areas times counts within an `f32`.
+/// The largest magnitude of a coordinate. The triangle test multiplies three, which must fit an `f32`.
 pub const MAX_COORDINATE: f32 = 1e12;
 
 /// Indexed triangles whose indices are in range and whose positions are finite.

@@ -9,5 +9,6 @@ pub(crate) mod triangle;
 
 pub use apex_map::{ApexMap, MAX_APEX_RESOLUTION};
 pub use instance::Instance;
+pub(crate) use instance::inverse;
 pub use mesh::{MAX_COORDINATE, Mesh, MeshError};
 pub(crate) use point_cloud::PointCloud;

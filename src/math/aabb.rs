@@ -97,8 +97,14 @@ impl Aabb {
     /// A box around the eight transformed corners, rounded outward.
     #[inline]
     pub fn transformed(self, transform: &Affine3) -> Self {
+        self.around_transformed_centre(transform, self.transformed_offsets(transform))
+    }
+
+    /// The box of the transformed corners, relative to the transformed centre.
+    #[inline]
+    pub(crate) fn transformed_offsets(self, transform: &Affine3) -> Self {
         let reach = Mat3A::from(transform.matrix3).abs() * (0.5 * self.size());
-        self.around_transformed_centre(transform, Self::new(-reach, reach))
+        Self::new(-reach, reach)
     }
 
     /// Moves `offsets`, which are relative to this box's centre after `transform`, into place.

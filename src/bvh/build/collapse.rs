@@ -81,6 +81,32 @@ impl BinaryTree {
         Subtree([self.push(Entry::terminal(link, bounds), 0.0); 3])
     }
 
+    /// The first `len` of four leaves, from index `first` on, side by side.
+    #[inline(always)]
+    pub fn bundle(&mut self, first: usize, boxes: [Aabb; WIDTH], len: usize) -> Subtree {
+        let first_id = self.entries.len();
+        let mut children = [VACANT; WIDTH];
+        for (slot, bounds) in boxes.into_iter().enumerate() {
+            self.leaf(first + slot, bounds);
+            children[slot] = select_unpredictable(slot < len, (first_id + slot) as Id, VACANT);
+        }
+        self.entries.truncate(first_id + len);
+        let loose = Cut {
+            ids: children.iter().rev().fold(0, |ids, &id| ids << Id::BITS | u128::from(id)),
+            area: 0.0,
+        };
+        if len == 1 {
+            return Subtree([loose; 3]);
+        }
+        let bounds: Aabb = boxes.into_iter().collect();
+        let node = self.push(Entry { bounds, children }, bounds.area());
+        Subtree([
+            node,
+            select_unpredictable(len <= 2, loose, node),
+            select_unpredictable(len <= 3, loose, node),
+        ])
+    }
+
     #[inline(always)]
     pub fn join(&mut self, Subtree(left): &Subtree, Subtree(right): &Subtree) -> Subtree {
         let two = left[0].beside(1, right[0]);
@@ -102,48 +128,60 @@ impl BinaryTree {
         Cut { ids: self.entries.len() as u128 - 1, area }
     }
 
-    /// Emits the nodes breadth first. `wrap` puts one more above the root.
-    pub fn collapse(mut self, wrap: bool) -> WideTree {
-        let bounds = self.entries[self.entries.len() - 1].bounds;
-        if wrap {
-            let root = self.entries.len() as Id - 1;
-            self.entries.push(Entry { bounds, children: [root, VACANT, VACANT, VACANT] });
+    /// Puts a node with one child above the root.
+    pub fn wrap_root(&mut self) {
+        let root = self.entries.len() - 1;
+        self.entries
+            .push(Entry { children: [root as Id, VACANT, VACANT, VACANT], ..self.entries[root] });
+    }
+
+    /// Emits the nodes breadth first.
+    pub fn collapse(self) -> WideTree {
+        let root = self.entries.len() - 1;
+        let mut queue = Queue { ids: vec![(VACANT, 0); self.entries.len() / 2 + 2], len: 0 };
+        let root_link = queue.link(root as Id, &self.entries[root], 1);
+        let mut all_links = Vec::with_capacity(queue.ids.len());
+        while all_links.len() < queue.len {
+            let ((id, depth), mut links) = (queue.ids[all_links.len()], [Link::VACANT; WIDTH]);
+            for (link, child) in links.iter_mut().zip(self.entries[id as usize].children) {
+                *link = queue.link(child, &self.entries[child as usize], depth + 1);
+            }
+            all_links.push(links);
         }
-        // Nodes are numbered as they are found, without a branch: every child is written to the
-        // queue, and only inner ones lengthen it.
-        let mut queue = vec![(VACANT, 0); self.entries.len() / 2 + 2];
-        let mut found = 0;
-        let enqueue = |queue: &mut [(Id, u32)], found: &mut usize, id: Id, depth: u32| {
-            let children = &self.entries[id as usize].children;
-            let is_inner = children[0] != VACANT;
-            let link = select_unpredictable(
-                is_inner,
-                (*found as u32) << TAG_BITS | NODE_TAG,
-                children[WIDTH - 1],
-            );
-            queue[*found] = (id, depth);
-            *found += usize::from(is_inner);
-            Link(link)
-        };
-        let root = enqueue(&mut queue, &mut found, self.entries.len() as Id - 1, 1);
-        let mut links = Vec::with_capacity(queue.len());
-        let mut depth = 0;
-        while links.len() < found {
-            let id;
-            (id, depth) = queue[links.len()];
-            links.push(
-                self.entries[id as usize]
-                    .children
-                    .map(|child| enqueue(&mut queue, &mut found, child, depth + 1)),
-            );
+        let depth = queue.ids[..queue.len].last().map_or(0, |&(_, depth)| depth as usize);
+        let nodes = queue.ids.iter().zip(all_links).map(|(&(id, _), links)| {
+            let bounds = |child: Id| self.entries[child as usize].bounds;
+            let [a, b, c, d] = self.entries[id as usize].children;
+            Node::new([bounds(a), bounds(b), bounds(c), bounds(d)], links)
+        });
+        WideTree {
+            nodes: nodes.collect(),
+            bounds: self.entries[root].bounds,
+            depth,
+            root: root_link,
         }
-        let nodes = (queue.iter().zip(links))
-            .map(|(&(id, _), links)| {
-                let children = self.entries[id as usize].children;
-                Node::new(children.map(|child| self.entries[child as usize].bounds), links)
-            })
-            .collect();
-        WideTree { nodes, bounds, depth: depth as usize, root }
+    }
+}
+
+/// The entries that become nodes, each with its depth, in the order of their indices.
+struct Queue {
+    ids: Vec<(Id, u32)>,
+    len: usize,
+}
+
+impl Queue {
+    /// Has no branch: every entry is written, and only an inner one lengthens the queue.
+    #[inline(always)]
+    fn link(&mut self, id: Id, entry: &Entry, depth: u32) -> Link {
+        let is_inner = entry.children[0] != VACANT;
+        let link = select_unpredictable(
+            is_inner,
+            (self.len as u32) << TAG_BITS | NODE_TAG,
+            entry.children[WIDTH - 1],
+        );
+        self.ids[self.len] = (id, depth);
+        self.len += usize::from(is_inner);
+        Link(link)
     }
 }
 
@@ -164,7 +202,9 @@ impl WideTree {
         };
         for (target, node) in target.iter_mut().zip(&self.nodes) {
             *target = *node;
-            target.links = node.links.map(relink);
+            for link in &mut target.links {
+                *link = relink(*link);
+            }
         }
         relink(self.root)
     }

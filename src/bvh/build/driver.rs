@@ -3,10 +3,12 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::collapse::{BinaryTree, Subtree};
+use super::collapse::{BinaryTree, Subtree, WideTree};
 use super::reference::PackedBox;
-use super::{Draft, Reference, References, Treelet, median};
-use crate::bvh::{Builder, TreeOptions, WIDTH};
+use super::{NO_PRIMITIVE, Reference, References, Treelet, median};
+use crate::bvh::{TreeOptions, WIDTH};
+use crate::math::Aabb;
+use crate::simd::blocks::prefetch;
 
 /// One thread builds a subtree of up to this many references, which fit its L2 cache.
 const TREELET_SIZE: usize = 4096;
@@ -45,44 +47,47 @@ pub(super) trait SplitRule<S: Simd>: Sync {
     ) -> Verdict<Self::Summary>;
 }
 
-pub(super) fn build<S: Simd>(
-    simd: S,
-    rule: &impl SplitRule<S>,
-    mut references: References,
-    options: &TreeOptions,
-) -> Draft {
-    let root = Group { len: references.len(), summary: rule.summarise(simd, &references) };
-    let capacity =
-        if options.builder == Builder::Sbvh { references.storage.len() } else { root.len };
-    let driver = Driver { rule, leaf_size: options.leaf_size };
-    let mut crown = BinaryTree::with_capacity(0);
-    let mut treelets = Vec::new();
-    if root.len > 0 {
-        driver
-            .fork(simd, &mut references.storage[..capacity], root, 0)
-            .flatten(&mut crown, &mut treelets);
+/// One tree to build.
+pub(super) struct Job<'a> {
+    pub references: References,
+    pub options: &'a TreeOptions,
+    /// Takes a finished treelet, and returns the index by which the crown is to know it.
+    pub keep: &'a (dyn Fn(Treelet) -> usize + Sync),
+}
+
+impl Job<'_> {
+    /// Returns the crown.
+    pub fn run<S: Simd>(mut self, simd: S, rule: &impl SplitRule<S>) -> WideTree {
+        let root =
+            Group { len: self.references.len(), summary: rule.summarise(simd, &self.references) };
+        let mut crown = BinaryTree::with_capacity(0);
+        if root.len > 0 {
+            let capacity =
+                (root.len + self.options.room_for(root.len)).min(self.references.storage.len());
+            let driver = Driver { rule, leaf_size: self.options.leaf_size, keep: self.keep };
+            let fork = driver.fork(simd, &mut self.references.storage[..capacity], root, 0);
+            fork.flatten(&mut crown);
+            // Traversal tests a box only as a node's child, so a lone leaf gets a node of its own.
+            if matches!(fork, Fork::Treelet { is_leaf: true, .. }) {
+                crown.wrap_root();
+            }
+        }
+        crown.collapse()
     }
-    // Traversal tests a box only as a node's child, so a lone leaf gets a node of its own.
-    let is_lone_leaf = matches!(&treelets[..], [only] if only.wide.nodes.is_empty());
-    Draft { crown: crown.collapse(is_lone_leaf), treelets, primitives: root.len }
 }
 
 /// The part of the binary tree that threads build side by side.
 enum Fork {
-    Treelet(Treelet),
+    Treelet { index: usize, bounds: Aabb, is_leaf: bool },
     Split(Box<[Fork; 2]>),
 }
 
 impl Fork {
-    fn flatten(self, crown: &mut BinaryTree, treelets: &mut Vec<Treelet>) -> Subtree {
+    fn flatten(&self, crown: &mut BinaryTree) -> Subtree {
         match self {
-            Self::Treelet(treelet) => {
-                let leaf = crown.leaf(treelets.len(), treelet.wide.bounds);
-                treelets.push(treelet);
-                leaf
-            }
+            Self::Treelet { index, bounds, .. } => crown.leaf(*index, *bounds),
             Self::Split(sides) => {
-                let [left, right] = sides.map(|side| side.flatten(crown, treelets));
+                let [left, right] = sides.each_ref().map(|side| side.flatten(crown));
                 crown.join(&left, &right)
             }
         }
@@ -92,6 +97,7 @@ impl Fork {
 struct Driver<'a, R> {
     rule: &'a R,
     leaf_size: usize,
+    keep: &'a (dyn Fn(Treelet) -> usize + Sync),
 }
 
 /// A treelet under construction.
@@ -100,6 +106,29 @@ struct Growth {
     primitives: Vec<u32>,
     leaves: usize,
     references: usize,
+}
+
+impl Growth {
+    /// A leaf for each of a few references. They fit one node, so they need no splitting.
+    #[inline(always)]
+    fn bundle(&mut self, references: &[Reference]) -> Subtree {
+        let (mut ids, mut boxes) = ([0; WIDTH], [Aabb::EMPTY; WIDTH]);
+        for slot in 0..WIDTH {
+            let reference = &references[slot.min(references.len() - 1)];
+            (ids[slot], boxes[slot]) = (reference.id(), reference.bounds().padded());
+        }
+        let first = self.leaves;
+        self.add(ids, references.len(), references.len(), 1);
+        self.tree.bundle(first, boxes, references.len())
+    }
+
+    /// Keeps as many of `ids` as fill `leaves`. Fixed sizes spare a branch that is hard to predict.
+    #[inline(always)]
+    fn add(&mut self, ids: [u32; WIDTH], references: usize, leaves: usize, leaf_size: usize) {
+        (self.leaves, self.references) = (self.leaves + leaves, self.references + references);
+        self.primitives.extend_from_slice(&ids);
+        self.primitives.truncate(self.leaves * leaf_size);
+    }
 }
 
 impl<R> Driver<'_, R> {
@@ -115,17 +144,16 @@ impl<R> Driver<'_, R> {
         R: SplitRule<S>,
     {
         if group.len <= TREELET_SIZE {
+            references[..group.len].iter().step_by(2).for_each(|reference| prefetch(reference));
             let tree = BinaryTree::with_capacity(2 * references.len() / self.leaf_size.min(2));
             let primitives = Vec::with_capacity(group.len * self.leaf_size.min(2) + WIDTH);
             let mut growth = Growth { tree, primitives, leaves: 0, references: 0 };
             self.grow(simd, references, &group, depth, &mut growth);
             growth.primitives.shrink_to_fit();
-            let wide = growth.tree.collapse(false);
-            return Fork::Treelet(Treelet {
-                wide,
-                primitives: growth.primitives,
-                leaf_size: self.leaf_size,
-            });
+            let (wide, primitives) = (growth.tree.collapse(), growth.primitives);
+            let (bounds, is_leaf) = (wide.bounds, wide.nodes.is_empty());
+            let index = (self.keep)(Treelet { wide, primitives, leaf_size: self.leaf_size });
+            return Fork::Treelet { index, bounds, is_leaf };
         }
         let [left, right] =
             self.split(simd, references, &group, depth).expect("too many for a leaf");
@@ -153,6 +181,9 @@ impl<R> Driver<'_, R> {
     where
         R: SplitRule<S>,
     {
+        if self.leaf_size == 1 && group.len <= WIDTH {
+            return growth.bundle(&references[..group.len]);
+        }
         let Some([left, right]) = self.split(simd, references, group, depth) else {
             return self.leaf(simd, &references[..group.len], growth);
         };
@@ -199,16 +230,13 @@ impl<R> Driver<'_, R> {
     fn leaf<S: Simd>(&self, simd: S, references: &[Reference], growth: &mut Growth) -> Subtree {
         // A fixed trip count, because the size of a leaf is unpredictable.
         let mut bounds = PackedBox::empty(simd);
-        let mut ids = [Draft::NO_PRIMITIVE; WIDTH];
+        let mut ids = [NO_PRIMITIVE; WIDTH];
         for (slot, id) in ids.iter_mut().enumerate() {
             let reference = &references[slot.min(references.len() - 1)];
             bounds = bounds.union(reference.packed(simd));
             *id = std::hint::select_unpredictable(slot < references.len(), reference.id(), *id);
         }
-        growth.primitives.extend_from_slice(&ids);
-        growth.leaves += 1;
-        growth.primitives.truncate(growth.leaves * self.leaf_size);
-        growth.references += references.len();
+        growth.add(ids, references.len(), 1, self.leaf_size);
         growth.tree.leaf(growth.leaves - 1, bounds.unpack().padded())
     }
 }

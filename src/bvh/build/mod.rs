@@ -11,57 +11,81 @@ mod reference;
 mod sah;
 mod sbvh;
 
-use fearless_simd::dispatch;
+use std::sync::Mutex;
 
-use self::collapse::WideTree;
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+
+pub(super) use self::collapse::WideTree;
+use self::driver::Job;
 pub(crate) use self::reference::{Reference, References};
-pub(crate) use self::sbvh::{Clip, Whole};
+use self::sah::Sah;
+pub(crate) use self::sbvh::Clip;
 use super::{Builder, TreeOptions};
 use crate::simd::SimdLevel;
 
-/// A finished 4-wide tree that has no place in the arena yet.
-pub(crate) struct Draft {
+/// Pads a leaf that is not full.
+pub(crate) const NO_PRIMITIVE: u32 = u32::MAX;
+
+/// A 4-wide tree whose top has no place in the arena yet. `T` is a treelet, placed or not.
+pub(crate) struct Draft<T> {
     /// The top of the tree, whose leaves are the treelets.
     pub(super) crown: WideTree,
-    pub(super) treelets: Vec<Treelet>,
+    pub(super) treelets: Vec<T>,
     pub(super) primitives: usize,
 }
 
 /// A subtree that one thread builds within its cache.
-pub(super) struct Treelet {
-    pub wide: WideTree,
+pub(crate) struct Treelet {
+    pub(super) wide: WideTree,
     /// `leaf_size` ids for each leaf.
-    pub primitives: Vec<u32>,
+    pub(super) primitives: Vec<u32>,
     leaf_size: usize,
 }
 
 impl Treelet {
-    pub fn leaf_count(&self) -> usize {
+    pub(super) fn leaf_count(&self) -> usize {
         self.primitives.len() / self.leaf_size
     }
 }
 
-impl Draft {
-    /// Pads a leaf that is not full.
-    pub const NO_PRIMITIVE: u32 = u32::MAX;
-
-    pub fn build(
+impl<T: Send> Draft<T> {
+    /// Makes spatial splits only if it is given `clip`. Hands each treelet to `keep` on the thread that made it.
+    pub fn build<C: Clip>(
         mut references: References,
-        clip: &impl Clip,
+        clip: Option<&C>,
         options: &TreeOptions,
         level: SimdLevel,
+        keep: impl Fn(Treelet) -> T + Sync,
     ) -> Self {
         if options.builder == Builder::Lbvh {
             references = morton::sort(references, level);
         }
-        dispatch!(level.token(), simd => match options.builder {
-            Builder::Median => driver::build(simd, &median::Median, references, options),
-            Builder::Sah => driver::build(simd, &sah::Sah { options }, references, options),
-            Builder::Lbvh => driver::build(simd, &lbvh::Lbvh { options }, references, options),
-            Builder::Sbvh => {
-                let rule = sbvh::Sbvh::new(simd, &references, clip, options);
-                driver::build(simd, &rule, references, options)
+        // The driver sees only indices, so that it is compiled once for both levels.
+        let kept = Mutex::new(Vec::new());
+        let keep = |treelet| {
+            let treelet = keep(treelet);
+            let mut kept = kept.lock().expect("no thread has panicked");
+            kept.push(treelet);
+            kept.len() - 1
+        };
+        let primitives = references.len();
+        let job = Job { references, options, keep: &keep };
+        let crown = dispatch!(level.token(), simd => match (options.builder, clip) {
+            (Builder::Median, _) => job.run(simd, &median::Median),
+            (Builder::Lbvh, _) => job.run(simd, &lbvh::Lbvh { options }),
+            (Builder::Sah, _) => job.run(simd, &Sah::new(options)),
+            (Builder::Sbvh, None) => job.run(simd, &Sah::thorough(options)),
+            (Builder::Sbvh, Some(clip)) => {
+                let rule = sbvh::Sbvh::new(simd, &job.references, clip, options);
+                job.run(simd, &rule)
             }
-        })
+        });
+        Self { crown, treelets: kept.into_inner().expect("no thread has panicked"), primitives }
+    }
+
+    pub fn map<U: Send>(self, convert: impl Fn(T) -> U + Send + Sync) -> Draft<U> {
+        let Self { crown, treelets, primitives } = self;
+        Draft { crown, treelets: treelets.into_par_iter().map(convert).collect(), primitives }
     }
 }

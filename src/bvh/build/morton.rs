@@ -1,7 +1,6 @@
 //! Sorts references along a Morton curve: one parallel pass into buckets, then each within its cache.
 
-use fearless_simd::{dispatch, f32x4, i32x4, prelude::*, u32x4};
-use fearless_simd_macros::simd;
+use fearless_simd::dispatch;
 use glam::Vec3A;
 use rayon::prelude::*;
 
@@ -15,7 +14,7 @@ const CODE_BITS: u32 = 3 * AXIS_BITS;
 const DIGIT_BITS: u32 = 10;
 const DIGITS: usize = 1 << DIGIT_BITS;
 /// Up to here, comparisons beat the fixed cost of counting digits.
-const FEW: usize = 96;
+const FEW: usize = 256;
 
 pub(super) fn sort(mut references: References, level: SimdLevel) -> References {
     let centres =
@@ -26,8 +25,10 @@ pub(super) fn sort(mut references: References, level: SimdLevel) -> References {
     let top_shift = CODE_BITS - DIGIT_BITS;
     let counts: Vec<[u32; DIGITS]> = (references.par_chunks_mut(chunk_len))
         .map(|chunk| {
-            dispatch!(level.token(), simd => encode(simd, chunk, centres.min, scale));
-            count(chunk.iter().map(|reference| digit(reference.morton_code, top_shift)))
+            count(chunk.iter_mut().map(|reference| {
+                reference.morton_code = encode(reference, centres.min, scale);
+                digit(reference.morton_code, top_shift)
+            }))
         })
         .collect();
 
@@ -57,7 +58,7 @@ pub(super) fn sort(mut references: References, level: SimdLevel) -> References {
         .collect();
     buckets.into_par_iter().for_each(|(bucket, scratch)| {
         if bucket.len() <= FEW {
-            bucket.sort_unstable_by_key(|reference| reference.morton_code);
+            sort_few(bucket, scratch);
         } else {
             radix_pass(bucket, scratch, 0);
             radix_pass(scratch, bucket, DIGIT_BITS);
@@ -66,17 +67,37 @@ pub(super) fn sort(mut references: References, level: SimdLevel) -> References {
     sorted
 }
 
-#[simd]
-fn encode<S: Simd>(simd: S, references: &mut [Reference], origin: Vec3A, scale: f32) {
-    for reference in references {
-        let position = ((reference.doubled_centre() - origin) * scale).extend(0.0).to_array();
-        let mut cell: u32x4<S> = f32x4::load_array(simd, position).to_int::<i32x4<S>>().bitcast();
-        for (shift, mask) in
-            [(16, 0x0300_00ff), (8, 0x0300_f00f), (4, 0x030c_30c3), (2, 0x0924_9249)]
-        {
-            cell = (cell | (cell << shift)) & mask;
+#[inline]
+fn encode(reference: &Reference, origin: Vec3A, scale: f32) -> u32 {
+    /// Each number with two zeros after each of its bits.
+    const SPREAD: [u32; DIGITS] = {
+        let (mut table, mut number) = ([0; DIGITS], 1);
+        while number < DIGITS {
+            table[number] = table[number / 2] << 3 | number as u32 & 1;
+            number += 1;
         }
-        reference.morton_code = cell[0] << 2 | cell[1] << 1 | cell[2];
+        table
+    };
+    // Adding 1.5 · 2²³ leaves the nearest whole number in the low bits.
+    let cell: [u32; 4] = bytemuck::cast(
+        (reference.doubled_centre() - origin) * scale - 0.49 + (1 << 23) as f32 * 1.5,
+    );
+    let spread = |axis: usize| SPREAD[cell[axis] as usize % DIGITS];
+    spread(0) << 2 | spread(1) << 1 | spread(2)
+}
+
+/// Sorts small keys in place of the references, and moves each reference once.
+fn sort_few(bucket: &mut [Reference], scratch: &mut [Reference]) {
+    let mut keys = [0; FEW];
+    let keys = &mut keys[..bucket.len()];
+    for (index, (key, reference)) in keys.iter_mut().zip(&*bucket).enumerate() {
+        // The bits that are shifted out are the bucket's own.
+        *key = reference.morton_code << DIGIT_BITS | index as u32;
+    }
+    keys.sort_unstable();
+    scratch.copy_from_slice(bucket);
+    for (reference, key) in bucket.iter_mut().zip(keys) {
+        *reference = scratch[*key as usize % DIGITS];
     }
 }
 

@@ -35,22 +35,20 @@ pub(super) fn partition<S: Simd>(
 #[inline(always)]
 fn partition_chunk<S: Simd>(simd: S, references: &mut [Reference], plane: Plane) -> Sides<S> {
     let axis = plane.axis.min(2);
-    let (mut left, mut right, mut boundary) = (Extent::empty(simd), Extent::empty(simd), 0);
+    let (mut extents, mut boundary) = ([Extent::empty(simd); 2], 0);
     for index in 0..references.len() {
         let reference = &references[index];
         let position = f32x8::splat(simd, reference.low[axis]) - reference.negated_high[axis];
         let goes_left = position.simd_lt(plane.doubled_position);
         let packed = reference.packed(simd);
-        let own = Extent::of_box(packed);
-        left = left.union(Extent::select(goes_left, own, Extent::empty(simd)));
-        right = right.union(Extent::select(goes_left, Extent::empty(simd), own));
+        Extent::add_to_side(&mut extents, packed, goes_left);
         references[index] = references[boundary];
         references[boundary] = Reference::from_packed(packed);
         boundary += goes_left.to_bitmask() as usize & 1;
     }
     [
-        Group { len: boundary, summary: left },
-        Group { len: references.len() - boundary, summary: right },
+        Group { len: boundary, summary: extents[0] },
+        Group { len: references.len() - boundary, summary: extents[1] },
     ]
 }
 

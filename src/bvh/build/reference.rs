@@ -9,7 +9,6 @@ use glam::{Vec3A, Vec4};
 use rayon::prelude::*;
 
 use crate::bvh::pages::Pages;
-use crate::bvh::{Builder, TreeOptions};
 use crate::math::Aabb;
 
 /// A pass over more references than this is shared among threads, in chunks of this size.
@@ -78,11 +77,6 @@ pub(crate) struct References {
 
 impl References {
     /// `len` blank references, for the caller to fill.
-    pub fn blank(len: usize, options: &TreeOptions) -> Self {
-        let budget = if options.builder == Builder::Sbvh { options.split_budget } else { 0.0 };
-        Self::with_room(len, (len as f32 * budget) as usize)
-    }
-
     pub fn with_room(len: usize, room: usize) -> Self {
         Self { storage: Pages::zeroed(len + room), len }
     }
@@ -150,11 +144,11 @@ impl<S: Simd> PackedBox<S> {
         bytemuck::cast((low + negated_high).to_array())
     }
 
-    /// The box that holds only twice this one's centre.
+    /// The two halves in the other order.
     #[inline(always)]
-    fn doubled_centre(self) -> Self {
+    fn swapped(self) -> f32x8<S> {
         let (low, negated_high) = self.0.split();
-        Self(self.0 - negated_high.combine(low))
+        negated_high.combine(low)
     }
 }
 
@@ -163,17 +157,25 @@ impl<S: Simd> PackedBox<S> {
 pub(super) struct Extent<S: Simd> {
     pub bounds: PackedBox<S>,
     pub doubled_centres: PackedBox<S>,
+    /// In both halves.
+    negated_longest_sides: PackedBox<S>,
 }
 
 impl<S: Simd> Extent<S> {
     #[inline(always)]
     pub fn empty(simd: S) -> Self {
-        Self { bounds: PackedBox::empty(simd), doubled_centres: PackedBox::empty(simd) }
+        let empty = PackedBox::empty(simd);
+        Self { bounds: empty, doubled_centres: empty, negated_longest_sides: empty }
     }
 
     #[inline(always)]
     pub fn of_box(bounds: PackedBox<S>) -> Self {
-        Self { bounds, doubled_centres: bounds.doubled_centre() }
+        let swapped = bounds.swapped();
+        Self {
+            bounds,
+            doubled_centres: PackedBox(bounds.0 - swapped),
+            negated_longest_sides: PackedBox(bounds.0 + swapped),
+        }
     }
 
     #[simd]
@@ -189,21 +191,40 @@ impl<S: Simd> Extent<S> {
         extent
     }
 
+    /// The longest side of any reference, over the longest side of them all.
+    #[inline(always)]
+    pub fn grain(&self) -> f32 {
+        self.negated_longest_sides.unpack().max.max_element()
+            / self.bounds.unpack().size().max_element()
+    }
+
     #[inline(always)]
     pub fn union(self, other: Self) -> Self {
         Self {
             bounds: self.bounds.union(other.bounds),
             doubled_centres: self.doubled_centres.union(other.doubled_centres),
+            negated_longest_sides: self.negated_longest_sides.union(other.negated_longest_sides),
         }
     }
 
+    /// Adds a box to `left` where `goes_left` is set, and to `right` where it is not.
     #[inline(always)]
-    pub fn select(mask: mask32x8<S>, if_true: Self, if_false: Self) -> Self {
-        Self {
-            bounds: PackedBox(mask.select(if_true.bounds.0, if_false.bounds.0)),
-            doubled_centres: PackedBox(
-                mask.select(if_true.doubled_centres.0, if_false.doubled_centres.0),
-            ),
+    pub fn add_to_side(
+        [left, right]: &mut [Self; 2],
+        bounds: PackedBox<S>,
+        goes_left: mask32x8<S>,
+    ) {
+        let (own, nothing) = (Self::of_box(bounds), PackedBox::empty(goes_left.token()).0);
+        let sides = [
+            (&mut left.bounds, &mut right.bounds, own.bounds),
+            (&mut left.doubled_centres, &mut right.doubled_centres, own.doubled_centres),
+        ];
+        for (left, right, own) in sides {
+            left.0 = left.0.min(goes_left.select(own.0, nothing));
+            right.0 = right.0.min(goes_left.select(nothing, own.0));
         }
+        // One bound serves both sides: it is exact again a level later.
+        left.negated_longest_sides = left.negated_longest_sides.union(own.negated_longest_sides);
+        right.negated_longest_sides = left.negated_longest_sides;
     }
 }

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::Reference;
-use super::bins::{Bins, Grid};
+use super::bins::{Bins, Grid, Pricing};
 use super::driver::{Group, SplitRule, Verdict};
 use super::partition::{Plane, partition};
 use super::reference::Extent;
@@ -13,44 +13,92 @@ use crate::bvh::{MAX_BINS, TreeOptions};
 use crate::math::Aabb;
 
 /// The capacity of the bins for the many small groups near the leaves.
-pub(super) const FEW_BINS: usize = 8;
+const FEW_BINS: usize = 8;
+
+/// How quickly the exponent of [`Sah::pricing`] rises with a typical reference's share of its group's area.
+const CROWDING: f32 = 2.0;
 
 pub(super) struct Sah<'a> {
     pub options: &'a TreeOptions,
+    linear: Pricing,
+    least_exponent: f32,
+    /// A large group of small references is priced by a sample of at least this many.
+    samples: usize,
 }
 
 /// The cheapest way found to split a group without cutting any reference.
 pub(super) struct ObjectSplit {
     pub plane: Plane,
-    /// The sum over both sides of area times leaves.
+    /// The sum over both sides of area times price.
     pub weighted_area: f32,
     /// The boxes of the sides, if they were asked for.
     pub sides: [Aabb; 2],
 }
 
-impl Sah<'_> {
+impl<'a> Sah<'a> {
+    /// The heuristic as textbooks have it: a side costs in proportion to its leaves.
+    pub fn new(options: &'a TreeOptions) -> Self {
+        Self {
+            options,
+            linear: Pricing::linear(options.leaf_size),
+            least_exponent: 1.0,
+            samples: 64,
+        }
+    }
+
+    /// For the best trees.
+    pub fn thorough(options: &'a TreeOptions) -> Self {
+        Self { least_exponent: 0.7, samples: 512, ..Self::new(options) }
+    }
+
+    /// A ray meets few of a subtree's leaves where they are small, so the subtree costs less than
+    /// in proportion to them; pricing it so splits large primitives off sooner. Where a typical
+    /// reference fills much of its group, a ray meets most of them.
+    #[inline(always)]
+    pub fn pricing<S: Simd>(&self, references: &[Reference], extent: &Extent<S>) -> Pricing {
+        if self.least_exponent == 1.0 {
+            return self.linear;
+        }
+        let area = |quarter: usize| references[references.len() * quarter / 4].bounds().area();
+        let (a, b, c) = (area(1), area(2), area(3));
+        let typical_share = a.min(b).max(a.max(b).min(c)) / extent.bounds.unpack().area();
+        self.linear.to_the_power((self.least_exponent + CROWDING * typical_share).min(1.0))
+    }
+
+    /// A sample would miss the few large references that must be split off early, so it is only
+    /// taken where there are none.
+    #[inline(always)]
+    fn sampling_stride<S: Simd>(&self, len: usize, extent: &Extent<S>) -> usize {
+        if len < 2 * self.samples || extent.grain() > 0.25 {
+            return 1;
+        }
+        // Odd, so as not to fall in step with a mesh of quads.
+        ((len / self.samples).min(len.isqrt() / 2) - 1) | 1
+    }
+
+    /// The cost of testing `len` references with no split at all.
+    #[inline(always)]
+    fn leaf_cost(&self, len: usize) -> f32 {
+        self.options.intersection_cost * (len as f32 * self.linear.leaves_per_reference).ceil()
+    }
+
     /// The expected cost of a split, for a ray that hits its parent.
     #[inline(always)]
-    pub fn split_cost(&self, weighted_area: f32, parent_area: f32) -> f32 {
+    fn split_cost(&self, weighted_area: f32, parent_area: f32) -> f32 {
         self.options.traversal_cost + self.options.intersection_cost * weighted_area / parent_area
     }
 
     /// Whether a group that fits a leaf is better off as one than split at this price.
     #[inline(always)]
-    pub fn prefers_leaf<S: Simd>(&self, group: &Group<Extent<S>>, weighted_area: f32) -> bool {
+    fn prefers_leaf<S: Simd>(&self, group: &Group<Extent<S>>, weighted_area: f32) -> bool {
         let area = group.summary.bounds.unpack().area();
         group.len <= self.options.leaf_size
-            && (area == 0.0
-                || self.split_cost(weighted_area, area) >= self.options.intersection_cost)
+            && (area == 0.0 || self.split_cost(weighted_area, area) >= self.leaf_cost(group.len))
     }
 
     /// Settles most leaves without binning: no split is cheaper than its first and last reference.
     #[inline(always)]
-    pub fn is_plainly_leaf<S: Simd>(
-        &self,
-        references: &[Reference],
-        group: &Group<Extent<S>>,
-    ) -> bool {
+    fn is_plainly_leaf<S: Simd>(&self, references: &[Reference], group: &Group<Extent<S>>) -> bool {
         group.len <= self.options.leaf_size
             && self.prefers_leaf(
                 group,
@@ -66,12 +114,14 @@ impl Sah<'_> {
         extent: &Extent<S>,
     ) -> ObjectSplit {
         // More bins than references would find nothing new.
-        let bins = self.options.bins.min(4 + references.len() / 8);
+        let stride = self.sampling_stride(references.len(), extent);
+        let bins = self.options.bins.min(4 + references.len() / stride / 8);
         let grid = Grid::new(extent.doubled_centres.unpack(), bins);
+        let pricing = self.pricing(references, extent);
         if bins <= FEW_BINS {
-            self.sweep::<S, FEW_BINS, SIDES>(simd, references, grid)
+            self.sweep::<S, FEW_BINS, SIDES>(simd, references, stride, grid, pricing)
         } else {
-            self.sweep::<S, MAX_BINS, SIDES>(simd, references, grid)
+            self.sweep::<S, MAX_BINS, SIDES>(simd, references, stride, grid, pricing)
         }
     }
 
@@ -80,24 +130,18 @@ impl Sah<'_> {
         &self,
         simd: S,
         references: &[Reference],
+        stride: usize,
         grid: Grid,
+        pricing: Pricing,
     ) -> ObjectSplit {
         let mut bins = Bins::<S, N>::empty(simd);
         bins.fill(
             simd,
             references,
             #[inline(always)]
-            |bins, reference| {
-                let packed = reference.packed(simd);
-                for (axis, bin) in
-                    grid.locate(simd, reference.doubled_centre()).into_iter().enumerate()
-                {
-                    bins.grow(axis, bin, packed);
-                    bins.entering[bin % N][axis] += 1;
-                }
-            },
+            |bins, references| bins.add_centres(simd, references, stride, &grid),
         );
-        let best = bins.cheapest(simd, grid.bins, &bins.entering, self.options.leaf_size);
+        let best = bins.cheapest(simd, grid.bins, &bins.entering, pricing);
         ObjectSplit {
             plane: Plane { axis: best.axis, doubled_position: grid.plane(best.axis, best.bin) },
             weighted_area: best.weighted_area,
@@ -129,5 +173,45 @@ impl<S: Simd> SplitRule<S> for Sah<'_> {
             return Verdict::Leaf;
         }
         partition(simd, references, best.plane)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+    use glam::Vec3;
+
+    use super::*;
+
+    #[test]
+    fn four_cubes_are_priced_as_by_hand() {
+        dispatch!(Level::new(), simd => price_four_cubes(simd));
+    }
+
+    fn price_four_cubes<S: Simd>(simd: S) {
+        let options = TreeOptions {
+            traversal_cost: 1.0,
+            intersection_cost: 1.0,
+            leaf_size: 1,
+            ..TreeOptions::default()
+        };
+        let sah = Sah::new(&options);
+        let mut cubes = [4.0, 10.0, 0.0, 2.0]
+            .map(|x| Reference::new(0, Aabb::new(x * Vec3::X, x * Vec3::X + 1.0)));
+        let group = Group { len: 4, summary: Extent::of(simd, &cubes) };
+        let area = group.summary.bounds.unpack().area();
+        assert_eq!((area, sah.leaf_cost(4)), (46.0, 4.0));
+
+        // With two bins that meet between the middle cubes, the even split is the only one.
+        let around_middle = Grid::new(Aabb::new(-15.0 * Vec3::X, 29.0 * Vec3::X + 2.0), 2);
+        let even = sah.sweep::<S, FEW_BINS, true>(simd, &cubes, 1, around_middle, sah.linear);
+        assert_eq!(even.sides.map(Aabb::area), [14.0, 30.0]);
+        assert!((sah.split_cost(even.weighted_area, area) - 2.913).abs() < 5e-4);
+
+        let best = sah.best_split::<S, true>(simd, &cubes, &group.summary);
+        assert_eq!(best.sides.map(Aabb::area), [22.0, 6.0]);
+        assert!((sah.split_cost(best.weighted_area, area) - 2.565).abs() < 5e-4);
+        let verdict = sah.split(simd, &mut cubes, &group);
+        assert!(matches!(verdict, Verdict::Split([Group { len: 3, .. }, Group { len: 1, .. }])));
     }
 }

@@ -7,18 +7,23 @@ use glam::Vec3A;
 use rayon::prelude::*;
 
 use super::Reference;
-use super::bins::{Bins, Grid};
+use super::bins::{Bins, Grid, Pricing};
 use super::driver::{Group, SplitRule, Verdict};
+use super::median::halve;
 use super::partition::{Plane, partition};
 use super::reference::{CHUNK, Extent, PackedBox};
-use super::sah::{FEW_BINS, Sah};
-use crate::bvh::{MAX_BINS, TreeOptions};
+use super::sah::Sah;
+use crate::bvh::TreeOptions;
 use crate::math::Aabb;
 
 /// Spatial splits are tried where the overlap is at least this share of the root's area…
-const MIN_OVERLAP_OF_ROOT: f32 = 1e-4;
+const MIN_OVERLAP_OF_ROOT: f32 = 3e-4;
 /// …and this share of the group's own.
 const MIN_OVERLAP_OF_GROUP: f32 = 0.1;
+/// A spatial split may be this much dearer and still win. Area does not show that a ray which
+/// starts on a surface has to search every box that overlaps there.
+const DISJOINT_BONUS: f32 = 1.04;
+const SPATIAL_BINS: usize = 16;
 
 /// Knows the shapes inside the boxes.
 pub(crate) trait Clip: Sync {
@@ -31,30 +36,19 @@ pub(crate) trait Clip: Sync {
     fn clip(shape: &Self::Shape, axis: usize, position: f32) -> [Aabb; 2];
 }
 
-/// Primitives that fill their boxes.
-pub(crate) struct Whole;
-
-impl Clip for Whole {
-    type Shape = ();
-
-    fn shape(&self, _: u32) {}
-
-    #[inline(always)]
-    fn clip((): &(), axis: usize, position: f32) -> [Aabb; 2] {
-        let is_axis = Vec3A::AXES[axis].cmpeq(Vec3A::ONE);
-        let corner = |elsewhere| Vec3A::select(is_axis, Vec3A::splat(position), elsewhere);
-        [
-            Aabb::new(Vec3A::NEG_INFINITY, corner(Vec3A::INFINITY)),
-            Aabb::new(corner(Vec3A::NEG_INFINITY), Vec3A::INFINITY),
-        ]
-    }
-}
-
 /// The pieces of the part of a shape within `bounds`, either of which may be empty.
 #[inline(always)]
 fn cut<C: Clip>(shape: &C::Shape, bounds: Aabb, axis: usize, position: f32) -> [Aabb; 2] {
     let [below, above] = C::clip(shape, axis, position);
     [below.intersection(bounds), above.intersection(bounds)]
+}
+
+/// The pieces of a box that a plane passes through.
+#[inline(always)]
+fn cut_box(bounds: Aabb, axis: usize, position: f32) -> [Aabb; 2] {
+    let on_plane =
+        |corner| Vec3A::select(Vec3A::AXES[axis].cmpeq(Vec3A::ONE), Vec3A::splat(position), corner);
+    [Aabb::new(bounds.min, on_plane(bounds.max)), Aabb::new(on_plane(bounds.min), bounds.max)]
 }
 
 pub(super) struct Sbvh<'a, C> {
@@ -79,42 +73,29 @@ impl<'a, C: Clip> Sbvh<'a, C> {
         options: &'a TreeOptions,
     ) -> Self {
         let min_overlap = MIN_OVERLAP_OF_ROOT * Extent::of(simd, references).bounds.unpack().area();
-        Self { sah: Sah { options }, clip, min_overlap }
+        Self { sah: Sah::thorough(options), clip, min_overlap }
     }
 
     #[simd]
-    fn sweep<S: Simd, const N: usize>(
+    fn sweep<S: Simd>(
         &self,
         simd: S,
         references: &[Reference],
         grid: Grid,
+        pricing: Pricing,
     ) -> SpatialSplit {
-        let mut bins = Bins::<S, N>::empty(simd);
+        let mut bins = Bins::<S, SPATIAL_BINS>::empty(simd);
         bins.fill(
             simd,
             references,
             #[inline(always)]
-            |bins, reference| {
-                let bounds = reference.bounds();
-                let (first, last) = (grid.locate(simd, bounds.min), grid.locate(simd, bounds.max));
-                for axis in 0..3 {
-                    bins.entering[first[axis] % N][axis] += 1;
-                    bins.leaving[last[axis] % N][axis] += 1;
-                    if first[axis] == last[axis] {
-                        bins.grow(axis, first[axis], reference.packed(simd));
-                        continue;
-                    }
-                    let (shape, mut rest) = (self.clip.shape(reference.id()), bounds);
-                    for bin in first[axis]..last[axis] {
-                        let piece;
-                        [piece, rest] = cut::<C>(&shape, rest, axis, grid.plane(axis, bin + 1));
-                        bins.grow(axis, bin, PackedBox::new(simd, piece));
-                    }
-                    bins.grow(axis, last[axis], PackedBox::new(simd, rest));
+            |bins, references| {
+                for reference in references {
+                    self.chop(simd, bins, reference, &grid);
                 }
             },
         );
-        let best = bins.cheapest(simd, grid.bins, &bins.leaving, self.sah.options.leaf_size);
+        let best = bins.cheapest(simd, grid.bins, &bins.leaving, pricing);
         let total =
             |counts: &[[i32; 4]]| counts.iter().map(|counts| counts[best.axis]).sum::<i32>() as f32;
         SpatialSplit {
@@ -124,6 +105,72 @@ impl<'a, C: Clip> Sbvh<'a, C> {
             sides: bins.side_bounds(simd, grid.bins, best),
             counts: [total(&bins.entering[..best.bin]), total(&bins.leaving[best.bin..])],
         }
+    }
+
+    /// Adds a piece of a reference to each bin that it crosses.
+    #[inline(always)]
+    fn chop<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        bins: &mut Bins<S, N>,
+        reference: &Reference,
+        grid: &Grid,
+    ) {
+        let bounds = reference.bounds();
+        let (first, last) = (grid.locate(simd, bounds.min), grid.locate(simd, bounds.max));
+        for axis in 0..3 {
+            let (first, last) = (first[axis] as usize % N, last[axis] as usize % N);
+            bins.entering[first][axis] += 1;
+            bins.leaving[last][axis] += 1;
+            if first == last {
+                bins.grow(axis, first, reference.packed(simd));
+                continue;
+            }
+            if last == first + 1 {
+                // Short references are too many, and gain too little, to be cut exactly.
+                let [below, above] = cut_box(bounds, axis, grid.plane(axis, last));
+                bins.grow(axis, first, PackedBox::new(simd, below));
+                bins.grow(axis, last, PackedBox::new(simd, above));
+                continue;
+            }
+            let (shape, mut rest) = (self.clip.shape(reference.id()), bounds);
+            for bin in first..last {
+                let piece;
+                [piece, rest] = cut::<C>(&shape, rest, axis, grid.plane(axis, bin + 1));
+                bins.grow(axis, bin, PackedBox::new(simd, piece));
+            }
+            bins.grow(axis, last, PackedBox::new(simd, rest));
+        }
+    }
+
+    /// Splits the first `len` references, unless the rest of the slice has no room for their pieces.
+    #[simd]
+    fn split_spatially<S: Simd>(
+        &self,
+        simd: S,
+        references: &mut [Reference],
+        len: usize,
+        split: &SpatialSplit,
+    ) -> Option<[Group<Extent<S>>; 2]> {
+        let cuts = self.cuts(&references[..len], split);
+        let references = references.get_mut(..len + cuts.len())?;
+        for (added, &(index, pieces)) in cuts.iter().enumerate() {
+            let id = references[index].id();
+            references[index] = Reference::new(id, pieces[0]);
+            references[len + added] = Reference::new(id, pieces[1]);
+        }
+        Some(
+            match partition(
+                simd,
+                references,
+                Plane { axis: split.axis, doubled_position: 2.0 * split.position },
+            ) {
+                Verdict::Split(sides) => sides,
+                // The driver does not know of the added pieces, so it cannot be left to halve them.
+                _ => halve(simd, references)
+                    .map(|half| Group { len: half.len(), summary: Extent::of(simd, half) }),
+            },
+        )
     }
 
     /// The references that gain by being cut, each with its two pieces.
@@ -167,8 +214,9 @@ impl<S: Simd, C: Clip> SplitRule<S> for Sbvh<'_, C> {
         references: &mut [Reference],
         group: &Group<Extent<S>>,
     ) -> Verdict<Extent<S>> {
-        let (bounds, room) = (group.summary.bounds.unpack(), references.len() - group.len);
-        if room == 0 || group.len <= self.sah.options.leaf_size || bounds.area() <= self.min_overlap
+        let bounds = group.summary.bounds.unpack();
+        let has_room = references.len() > group.len;
+        if !has_room || group.len <= self.sah.options.leaf_size || bounds.area() <= self.min_overlap
         {
             return self.sah.split(simd, references, group);
         }
@@ -182,34 +230,17 @@ impl<S: Simd, C: Clip> SplitRule<S> for Sbvh<'_, C> {
         if !overlap.is_empty()
             && overlap.area() > self.min_overlap.max(MIN_OVERLAP_OF_GROUP * bounds.area())
         {
-            let grid = Grid::new(bounds, self.sah.options.bins.min(4 + group.len / 32 * 2));
-            let spatial = if grid.bins <= FEW_BINS {
-                self.sweep::<S, FEW_BINS>(simd, own, grid)
-            } else {
-                self.sweep::<S, MAX_BINS>(simd, own, grid)
-            };
-            if spatial.weighted_area < object.weighted_area {
-                let cuts = self.cuts(own, &spatial);
-                if cuts.len() <= room {
-                    for (added, &(index, pieces)) in cuts.iter().enumerate() {
-                        let id = references[index].id();
-                        references[index] = Reference::new(id, pieces[0]);
-                        references[group.len + added] = Reference::new(id, pieces[1]);
-                    }
-                    let all = &mut references[..group.len + cuts.len()];
-                    let plane =
-                        Plane { axis: spatial.axis, doubled_position: 2.0 * spatial.position };
-                    return match partition(simd, all, plane) {
-                        // The added pieces are part of the group by now, so the driver cannot halve it.
-                        Verdict::Halve => {
-                            Verdict::Split(super::median::halve(simd, all).map(|half| Group {
-                                len: half.len(),
-                                summary: Extent::of(simd, half),
-                            }))
-                        }
-                        split => split,
-                    };
-                }
+            let bins = self.sah.options.bins.min(SPATIAL_BINS).min(4 + group.len / 32 * 2);
+            let spatial = self.sweep(
+                simd,
+                own,
+                Grid::new(bounds, bins),
+                self.sah.pricing(own, &group.summary),
+            );
+            if spatial.weighted_area < DISJOINT_BONUS * object.weighted_area
+                && let Some(sides) = self.split_spatially(simd, references, group.len, &spatial)
+            {
+                return Verdict::Split(sides);
             }
         }
         partition(simd, &mut references[..group.len], object.plane)
