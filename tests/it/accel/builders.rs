@@ -1,0 +1,84 @@
+//! Each builder wins where it should.
+
+use apexray::accel::{Accel, BuildOptions};
+use apexray::bvh::{Builder, Quality, TreeOptions};
+use apexray::geometry::Mesh;
+use apexray::glam::Vec3;
+
+use super::shapes::{Random, in_place, mesh_of, sphere};
+
+fn quality(mesh: &Mesh, tree: TreeOptions) -> Quality {
+    let accel =
+        Accel::build(&[mesh], &[in_place(0)], &BuildOptions { tree, ..BuildOptions::default() })
+            .unwrap();
+    assert_eq!(accel.validate(&[mesh], &[in_place(0)]), Ok(()));
+    accel.summary().blas
+}
+
+fn with(builder: Builder) -> TreeOptions {
+    TreeOptions { builder, ..TreeOptions::default() }
+}
+
+fn long_diagonals() -> Mesh {
+    let mut random = Random::new(1);
+    mesh_of((0..2000).map(|_| {
+        let middle = random.point();
+        [middle - 1.0, middle + 1.0, middle + 0.02 * random.point()]
+    }))
+}
+
+/// With 20,000 triangles the top splits are priced by a sample, which must not miss the outlier.
+#[test]
+fn sah_beats_median_on_a_cluster_with_a_far_outlier() {
+    let cluster = Random::new(2).soup(20_000, 0.02);
+    let outlier =
+        [Vec3::new(100.0, -50.0, -50.0), Vec3::new(100.0, 50.0, -50.0), Vec3::new(90.0, 0.0, 50.0)];
+    let mesh = mesh_of((0..20_000).map(|triangle| cluster.corners(triangle)).chain([outlier]));
+    let [median, sah] =
+        [Builder::Median, Builder::Sah].map(|builder| quality(&mesh, with(builder)).sah_cost);
+    assert!(sah < 0.4 * median, "{sah} against {median}");
+}
+
+#[test]
+fn sbvh_beats_sah_on_long_diagonal_triangles() {
+    let mesh = long_diagonals();
+    let (sah, sbvh) = (
+        quality(&mesh, with(Builder::Sah)),
+        quality(&mesh, TreeOptions { split_budget: 4.0, ..with(Builder::Sbvh) }),
+    );
+    assert!(
+        sbvh.sah_cost < 0.7 * sah.sah_cost && sbvh.sibling_overlap < sah.sibling_overlap,
+        "{sbvh:?} against {sah:?}"
+    );
+    assert!(quality(&mesh, with(Builder::Sbvh)).sah_cost < sah.sah_cost);
+    assert_eq!(sah.duplicated_references(), 0);
+}
+
+#[test]
+fn spatial_splits_keep_to_their_budget() {
+    let mesh = long_diagonals();
+    for split_budget in [0.0, 0.8, 3.0] {
+        let added = quality(&mesh, TreeOptions { split_budget, ..with(Builder::Sbvh) })
+            .duplicated_references() as f32;
+        assert!(
+            (1000.0 * split_budget..=2000.0 * split_budget).contains(&added),
+            "{added} at {split_budget}"
+        );
+    }
+}
+
+#[test]
+fn the_options_shape_the_tree() {
+    let (mesh, sah) = (Random::new(3).soup(3000, 0.02), with(Builder::Sah));
+    let usual = quality(&mesh, sah);
+    assert_eq!(quality(&mesh, TreeOptions { leaf_size: 1, ..sah }).leaves, 3000);
+    assert!(quality(&mesh, TreeOptions { intersection_cost: 100.0, ..sah }).leaves > usual.leaves);
+    assert!(quality(&mesh, TreeOptions { traversal_cost: 100.0, ..sah }).leaves < usual.leaves);
+    assert_ne!(quality(&mesh, TreeOptions { bins: 2, ..sah }).sah_cost, usual.sah_cost);
+}
+
+#[test]
+fn a_sah_blas_takes_at_most_72_bytes_a_triangle() {
+    let quality = quality(&sphere(100, 100), with(Builder::Sah));
+    assert!(quality.node_bytes + quality.leaf_bytes <= 72 * quality.primitives, "{quality:?}");
+}

@@ -1,0 +1,124 @@
+//! Both queries against brute force, on ordinary scenes.
+
+use apexray::accel::{Accel, Bounds, BuildOptions, Hit, Query, Tracer};
+use apexray::geometry::{Instance, Mesh};
+use apexray::glam::{Affine3, Vec3};
+use apexray::math::Ray;
+
+use super::shapes::{Random, in_place, needle, placed, sphere, square};
+use super::truth::{Truth, by_each_driver, every_build};
+
+/// Meshes that are instanced, opened, merged, unused and empty.
+pub fn mixed_scene(random: &mut Random) -> (Vec<Mesh>, Vec<Instance>) {
+    let meshes = vec![
+        random.soup(60, 0.4),
+        needle(),
+        sphere(8, 8),
+        random.soup(30, 0.8),
+        square(),
+        Mesh::default(),
+    ];
+    let users = [0; 10].into_iter().chain([1; 64]).chain([2, 3, 5, 0]);
+    (meshes, users.map(|mesh| random.instance(mesh, 3.0)).collect())
+}
+
+pub fn mixed_rays(random: &mut Random) -> Vec<Ray> {
+    [random.beams(4, 4.0), random.rays(400, 3.0)].concat()
+}
+
+#[test]
+fn one_mesh_matches_brute_force() {
+    let mut random = Random::new(1);
+    let (meshes, instances) = ([random.soup(6000, 0.08)], [in_place(0)]);
+    let rays = [random.beams(4, 2.0), random.rays(400, 1.2)].concat();
+    let truth = Truth::new(&meshes, &instances, &rays);
+    assert!(truth.sure_hits() > 300);
+    truth.check_every_build();
+}
+
+#[test]
+fn instances_match_brute_force() {
+    let mut random = Random::new(2);
+    let ((meshes, instances), rays) = (mixed_scene(&mut random), mixed_rays(&mut random));
+    let summary = Accel::build(&meshes, &instances, &BuildOptions::default()).unwrap().summary();
+    assert_eq!((summary.merged_instances, summary.opened_meshes), (2, 1));
+    let truth = Truth::new(&meshes, &instances, &rays);
+    assert!(truth.sure_hits() > 150);
+    truth.check_every_build();
+}
+
+/// Large enough for the parallel passes of every builder.
+#[test]
+fn large_scenes_match_brute_force() {
+    let mut random = Random::new(3);
+    let meshes = [random.soup(40_000, 0.05), square()];
+    let tiny = Affine3::from_scale(Vec3::splat(0.01));
+    let mut instances: Vec<_> =
+        (0..40_000).map(|_| placed(1, random.instance(1, 1.0).world_from_object * tiny)).collect();
+    instances.push(in_place(0));
+    let rays = random.rays(100, 1.0);
+    let truth = Truth::new(&meshes, &instances, &rays);
+    for options in every_build()
+        .filter(|options| options.simd.name() == BuildOptions::default().simd.name())
+        .take(4)
+    {
+        truth.check(&Accel::build(&meshes, &instances, &options).unwrap());
+    }
+}
+
+#[test]
+fn a_filter_lets_rays_through_and_sees_the_scenes_ids() {
+    let mut random = Random::new(4);
+    let ((meshes, instances), rays) = (mixed_scene(&mut random), mixed_rays(&mut random));
+    let counts = |instance: u32, triangle: u32| (instance + triangle).is_multiple_of(3);
+    let filter = |_: &Ray, hit: &Hit| counts(hit.instance, hit.triangle);
+    let truth = Truth::filtered(&meshes, &instances, &rays, counts);
+    assert!((50..Truth::new(&meshes, &instances, &rays).sure_hits()).contains(&truth.sure_hits()));
+    for options in every_build() {
+        let accel = Accel::build(&meshes, &instances, &options).unwrap();
+        truth.check_tracer(&mut Tracer::new(&accel).with_filter(&filter), &options);
+    }
+}
+
+#[test]
+fn hits_depend_on_neither_bounds_nor_threads() {
+    let mut random = Random::new(5);
+    let (meshes, instances) = mixed_scene(&mut random);
+    let rays = [random.beams(100, 4.0), random.rays(40_000, 3.0)].concat();
+    let results =
+        [(Bounds::Naive, 1), (Bounds::Apex, 3), (Bounds::Exact, 2)].map(|(bounds, threads)| {
+            let mut hits = vec![Hit::MISS; rays.len()];
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+                let accel = Accel::build(
+                    &meshes,
+                    &instances,
+                    &BuildOptions { bounds, ..BuildOptions::default() },
+                );
+                accel.unwrap().trace(Query::Closest, &rays, &mut hits);
+            });
+            hits
+        });
+    assert!(results[0] == results[1] && results[1] == results[2]);
+}
+
+#[test]
+fn the_interval_is_open_at_both_ends() {
+    let ray =
+        |t_min, t_max| Ray { t_min, t_max, ..Ray::new(Vec3::new(0.5, 0.25, 2.0), Vec3::NEG_Z) };
+    let rays = [
+        ray(2.0, 3.0),
+        ray(1.0, 2.0),
+        ray(2f32.next_down(), 2f32.next_up()),
+        ray(-9.0, 9.0),
+        ray(3.0, 1.0),
+        ray(-2.0, -1.0),
+    ];
+    let accel = Accel::build(&[square()], &[in_place(0)], &BuildOptions::default()).unwrap();
+    for hits in by_each_driver(&mut Tracer::new(&accel), Query::Closest, &rays) {
+        assert_eq!(
+            hits.iter().map(Hit::is_hit).collect::<Vec<_>>(),
+            [false, false, true, true, false, false]
+        );
+        assert_eq!(hits[2], Hit { t: 2.0, instance: 0, triangle: 0, u: 0.125, v: 0.625 });
+    }
+}
