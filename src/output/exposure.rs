@@ -5,6 +5,8 @@ use crate::render::Film;
 
 /// The level to which a badly exposed picture is brought.
 const TARGET: f32 = 0.3;
+/// Brightening stops when the brightest part of the subject reaches this.
+const GREATEST_LEVEL: f32 = 2.0;
 /// A picture is left alone within the first of these many stops from the target, and is corrected
 /// in full beyond the second.
 const STOPS_TOO_BRIGHT: [f32; 2] = [1.75, 3.0];
@@ -25,7 +27,9 @@ pub fn automatic_exposure(film: &Film) -> f32 {
     let correction = TARGET.log2() - subject.iter().sum::<f32>() / subject.len() as f32;
     let [begin, full] = if correction < 0.0 { STOPS_TOO_BRIGHT } else { STOPS_TOO_DARK };
     let share = (correction.abs() - begin) / (full - begin);
-    if share > 0.0 { correction * share.min(1.0) } else { 0.0 }
+    // What glows in a dark scene is its subject, and must not be burnt out.
+    let headroom = (GREATEST_LEVEL.log2() - subject[subject.len() - 1]).max(0.0);
+    if share > 0.0 { (correction * share.min(1.0)).min(headroom) } else { 0.0 }
 }
 
 /// The log2 brightness of each cell of a coarse grid, apart from black and empty ones. Averaging

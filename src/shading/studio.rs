@@ -8,12 +8,12 @@ use super::Image;
 /// camera that looks level or down sees only the backdrop.
 pub fn studio() -> Image {
     let boxes = [
-        SoftBox::new(Vec3::new(-0.45, 0.8, 0.65), [0.36, 0.26], Vec3::new(6.6, 6.3, 5.9)),
+        SoftBox::new(Vec3::new(-0.45, 0.8, 0.65), [0.36, 0.26], Vec3::new(7.6, 7.3, 6.9)),
         SoftBox::new(Vec3::new(0.95, 0.55, 0.3), [0.3, 0.26], Vec3::new(1.9, 2.0, 2.2)),
         SoftBox::new(Vec3::new(0.1, 0.9, -0.7), [0.55, 0.12], Vec3::splat(3.0)),
     ];
     Image::panorama(128, |direction| {
-        let backdrop = 0.2 + 0.28 * smoothstep(-0.9, 0.3, direction.y);
+        let backdrop = 0.13 + 0.27 * smoothstep(-0.9, 0.4, direction.y);
         let lights: Vec3 = boxes.iter().map(|light| light.radiance_from(direction)).sum();
         backdrop * Vec3::new(0.98, 1.0, 1.03) + lights
     })

@@ -117,6 +117,8 @@ fn automatic_exposure_leaves_ordinary_pictures_and_rescues_the_rest() {
         let stops = automatic_exposure(&scene(gain));
         assert!((stops + gain.log2()).abs() < 0.5, "{stops} for {gain}");
     }
+    let sign_in_the_dark = film([100, 100], |x, _| grey(if x < 5 { 1.0 } else { 1e-4 }));
+    assert!(automatic_exposure(&sign_in_the_dark) <= 1.01);
     for plain in [grey(0.0), grey(1.0), [0.0; 4]] {
         assert_eq!(automatic_exposure(&film([3, 1], |_, _| plain)), 0.0);
     }
