@@ -33,9 +33,9 @@ impl Sky {
     /// The sun's apparent radius in radians.
     pub const SUN_RADIUS: f32 = 0.004_65;
 
-    /// `to_sun` is a unit vector. `turbidity` is held to the model's range, 2 to 10.
+    /// `to_sun` is a unit vector. `turbidity` is held to the model's range, 1.7 to 10.
     pub fn new(to_sun: Vec3, turbidity: f32) -> Self {
-        let turbidity = turbidity.clamp(2.0, 10.0);
+        let turbidity = turbidity.clamp(1.7, 10.0);
         let perez = [
             (vec3(0.1787, -0.0193, -0.0167), vec3(-1.4630, -0.2592, -0.2608)),
             (vec3(-0.3554, -0.0665, -0.0950), vec3(0.4275, 0.0008, 0.0092)),
