@@ -14,21 +14,26 @@ pub struct Limit {
 }
 
 /// Triangles stored, counting each mesh once however often it is placed.
-pub const TRIANGLES: Limit = Limit { what: "triangles", most: 250_000_000 };
+pub const TRIANGLES: Limit = Limit { what: "triangles", most: most(250_000_000) };
 /// Vertices stored.
-pub const VERTICES: Limit = Limit { what: "vertices", most: 750_000_000 };
+pub const VERTICES: Limit = Limit { what: "vertices", most: most(750_000_000) };
 /// Placements of meshes, after every group has been expanded.
-pub const INSTANCES: Limit = Limit { what: "instances", most: 50_000_000 };
+pub const INSTANCES: Limit = Limit { what: "instances", most: most(50_000_000) };
 /// Lights that are not meshes.
-pub const LIGHTS: Limit = Limit { what: "lights", most: 1_000_000 };
+pub const LIGHTS: Limit = Limit { what: "lights", most: most(1_000_000) };
 /// Cameras.
 pub const CAMERAS: Limit = Limit { what: "cameras", most: 100_000 };
 /// Texels in one image: 32,768 by 16,384.
-pub const TEXELS: Limit = Limit { what: "texels in one image", most: 1 << 29 };
+pub const TEXELS: Limit = Limit { what: "texels in one image", most: most(1 << 29) };
 /// Corners of one concave polygon.
 pub const CONCAVE_CORNERS: Limit = Limit { what: "corners in one concave polygon", most: 1 << 16 };
 /// Groups within groups, or files that include files.
 pub const NESTING: Limit = Limit { what: "levels of nesting", most: 64 };
+
+/// A fuzzer's few bytes may rightly ask for gigabytes, so it meets the same checks sooner.
+const fn most(count: u64) -> u64 {
+    if cfg!(fuzzing) { count >> 12 } else { count }
+}
 
 impl Limit {
     pub(super) fn check(self, count: u64) -> Result<()> {

@@ -9,6 +9,10 @@ use std::path::{Component, Path, PathBuf};
 /// the referrer, by ever shorter tails. If nothing is found, the result is the path as written.
 pub(super) fn resolve(referrer: &Path, name: &str) -> PathBuf {
     let folder = referrer.parent().unwrap_or(Path::new(""));
+    if cfg!(fuzzing) {
+        // Random names must stay inside the fuzzer's own folder.
+        return folder.join(Path::new(name).file_name().unwrap_or_default());
+    }
     // One leading slash at most: two would name a network share on Windows.
     let name = name.replace('\\', "/");
     let name = &name[(name.len() - name.trim_start_matches('/').len()).saturating_sub(1)..];

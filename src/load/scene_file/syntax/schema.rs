@@ -47,6 +47,16 @@ fn schema() -> serde_json::Value {
 }
 
 #[test]
+fn shipped_schema_is_current() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/scene.schema.json");
+    if std::env::var_os("UPDATE_SCHEMA").is_some() {
+        std::fs::write(path, format!("{:#}\n", schema())).unwrap();
+    }
+    let shipped: serde_json::Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    assert!(shipped == schema(), "run `UPDATE_SCHEMA=1 cargo test --lib schema`");
+}
+
+#[test]
 fn reference_page_names_every_key() {
     let (schema, page) = (schema(), include_str!("../../../../docs/scene-format.md"));
     let tables = schema["definitions"].as_object().unwrap().values().chain([&schema]);
