@@ -12,3 +12,7 @@ pub(super) fn linear_from_srgb_byte(value: u8) -> f32 {
         LazyLock::new(|| std::array::from_fn(|byte| linear_from_srgb(byte as f32 / 255.0)));
     TABLE[usize::from(value)]
 }
+
+pub(super) fn srgb_from_linear(value: f32) -> f32 {
+    if value <= 0.003_130_8 { 12.92 * value } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
+}

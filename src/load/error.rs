@@ -76,11 +76,21 @@ impl LoadError {
     }
 
     /// Points at a stretch of a text file, and quotes the line that it starts on.
-    pub(super) fn quoting(mut self, text: &str, span: Range<usize>) -> Self {
+    pub(super) fn quoting(self, text: &str, span: Range<usize>) -> Self {
+        self.quoting_from(1, text, span)
+    }
+
+    /// Like `quoting`, for part of a file that starts on `first_line`.
+    pub(super) fn quoting_from(
+        mut self,
+        first_line: usize,
+        text: &str,
+        span: Range<usize>,
+    ) -> Self {
         let start = text.floor_char_boundary(span.start);
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let line = text[line_start..].lines().next().unwrap_or("");
-        let number = 1 + text[..line_start].matches('\n').count();
+        let number = first_line + text[..line_start].matches('\n').count();
         let column = 1 + text[line_start..start].chars().count();
         let marked =
             [start, span.end.max(start)].map(|at| line.floor_char_boundary(at - line_start));

@@ -27,6 +27,8 @@ pub const CAMERAS: Limit = Limit { what: "cameras", most: 100_000 };
 pub const TEXELS: Limit = Limit { what: "texels in one image", most: most(1 << 29) };
 /// Corners of one concave polygon.
 pub const CONCAVE_CORNERS: Limit = Limit { what: "corners in one concave polygon", most: 1 << 16 };
+/// `Include` and `Import` directives that are followed.
+pub const INCLUDES: Limit = Limit { what: "included files", most: most(200_000) };
 /// Groups within groups, or files that include files.
 pub const NESTING: Limit = Limit { what: "levels of nesting", most: 64 };
 

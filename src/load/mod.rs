@@ -15,6 +15,7 @@ pub mod limits;
 mod mesh;
 mod obj;
 mod paths;
+mod pbrt;
 mod pipeline;
 mod ply;
 mod random;
@@ -114,7 +115,10 @@ fn read_model(
     store: &mut Store,
 ) -> Result<(Group, Scene)> {
     let mut read = || {
-        let extension = paths::extension(path);
+        let extension = match paths::extension(&path.with_extension("")) {
+            inner if paths::extension(path) == "gz" && matches!(&*inner, "ply" | "pbrt") => inner,
+            _ => paths::extension(path),
+        };
         let is_gltf = matches!(extension.as_str(), "gltf" | "glb" | "vrm");
         if !is_gltf && (options.scene.is_some() || options.variant.is_some()) {
             return Err(Cause::NoSuchChoice(
@@ -127,9 +131,10 @@ fn read_model(
             "obj" => obj::read(path, file, store),
             "ply" => ply::read(path, file, store),
             "stl" => stl::read(path, file, store),
+            "pbrt" => return pbrt::read(path, file, store),
             "toml" => return scene_file::read(path, &file.text()?, store),
             _ => Err(unsupported!(
-                "unknown format; the name must end in .gltf, .glb, .obj, .ply, .stl or .toml"
+                "unknown format; the name must end in .gltf, .glb, .obj, .ply, .stl, .pbrt or .toml"
             )),
         };
         Ok((group?, Scene::default()))

@@ -59,9 +59,15 @@ pub(super) fn plain_material(has_colors: bool) -> Material {
 pub(super) struct Warnings {
     pub list: Vec<Warning>,
     seen: HashSet<Warning>,
+    kinds: HashSet<String>,
 }
 
 impl Warnings {
+    /// Whether this is the first time that a kind of problem comes up.
+    pub fn is_first(&mut self, kind: &str) -> bool {
+        self.kinds.insert(kind.to_owned())
+    }
+
     pub fn add(&mut self, file: &Path, message: impl Into<String>) {
         let warning = Warning { file: file.to_owned(), message: message.into() };
         if self.seen.insert(warning.clone()) {

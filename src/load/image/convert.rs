@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
+use crate::load::color::{linear_from_srgb, srgb_from_linear};
 use crate::shading::{Image, Texels};
 
 /// What to make of an image once it is decoded.
@@ -17,6 +18,33 @@ pub(in crate::load) enum Conversion {
     AlphaFromMask,
     /// A normal map, from heights. OBJ files give either as a bump map; normals are kept.
     NormalsFromBump,
+    /// An sRGB colour.
+    Color(Levels),
+    /// The brightness, raised to a power.
+    Scalar(Levels, f32),
+    /// Like `AlphaFromMask`.
+    Alpha(Levels),
+}
+
+/// How an image's stored values become linear ones.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::load) struct Levels {
+    /// Floating-point images are linear regardless.
+    pub is_srgb: bool,
+    pub is_inverted: bool,
+}
+
+impl Levels {
+    pub const SRGB: Self = Self { is_srgb: true, is_inverted: false };
+    const LINEAR: Self = Self { is_srgb: false, is_inverted: false };
+
+    fn texel(self, image: &Image, x: u32, y: u32) -> Vec4 {
+        let mut value = texel(image, x, y);
+        if self.is_srgb && !matches!(image.texels, Texels::F32(_)) {
+            value = value.truncate().map(linear_from_srgb).extend(value.w);
+        }
+        if self.is_inverted { (1.0 - value).max(Vec4::ZERO) } else { value }
+    }
 }
 
 impl Eq for Conversion {}
@@ -34,10 +62,17 @@ impl Conversion {
             Self::RoughnessFromGloss(factor) => {
                 map_to_bytes(&image, |x, y| [1.0 - factor * texel(&image, x, y).w])
             }
-            Self::AlphaFromMask => {
+            Self::Color(levels) => map_to_bytes(&image, |x, y| {
+                levels.texel(&image, x, y).truncate().to_array().map(srgb_from_linear)
+            }),
+            Self::Scalar(levels, power) => {
+                map_to_bytes(&image, |x, y| [brightness(levels.texel(&image, x, y)).powf(power)])
+            }
+            Self::AlphaFromMask => Self::Alpha(Levels::LINEAR).apply(image),
+            Self::Alpha(levels) => {
                 let has_alpha = least_alpha(&image) < 1.0;
                 let alpha = |value: Vec4| if has_alpha { value.w } else { brightness(value) };
-                map_to_bytes(&image, |x, y| [1.0, alpha(texel(&image, x, y))])
+                map_to_bytes(&image, |x, y| [1.0, alpha(levels.texel(&image, x, y))])
             }
             Self::NormalsFromBump if is_normal_map(&image) => image,
             Self::NormalsFromBump => normals_from_heights(&image),

@@ -6,10 +6,10 @@ mod decode;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use glam::{Affine2, Vec2};
+use glam::{Affine2, Vec2, Vec3};
 use rayon::prelude::*;
 
-pub(super) use convert::{Conversion, least_alpha, texel};
+pub(super) use convert::{Conversion, Levels, least_alpha, texel};
 
 use super::blob::Blob;
 use super::color::linear_from_srgb;
@@ -20,6 +20,8 @@ use crate::shading::{Image, Texels};
 /// Where an image's encoded bytes are.
 pub(super) enum ImageSource {
     File(PathBuf),
+    /// Two by two squares of linear colour, the first at the bottom left.
+    Checks([Vec3; 2]),
     /// The image with this index inside a scene file.
     Embedded {
         file: PathBuf,
@@ -28,21 +30,29 @@ pub(super) enum ImageSource {
     },
 }
 
+#[derive(PartialEq, Eq, Hash)]
+enum Identity {
+    File(PathBuf),
+    Checks([u32; 6]),
+    Embedded(PathBuf, usize),
+}
+
 /// The images that materials have asked for.
 #[derive(Default)]
 pub(super) struct ImageRequests {
     requests: Vec<(ImageSource, Conversion)>,
-    indices: HashMap<(PathBuf, Option<usize>, Conversion), u32>,
+    indices: HashMap<(Identity, Conversion), u32>,
 }
 
 impl ImageRequests {
     /// The index that the image will have.
     pub fn request(&mut self, source: ImageSource, conversion: Conversion) -> u32 {
         let key = match &source {
-            ImageSource::File(path) => (paths::identity(path), None, conversion),
-            ImageSource::Embedded { file, index, .. } => (file.clone(), Some(*index), conversion),
+            ImageSource::File(path) => Identity::File(paths::identity(path)),
+            &ImageSource::Checks(colors) => Identity::Checks(bytemuck::cast(colors)),
+            ImageSource::Embedded { file, index, .. } => Identity::Embedded(file.clone(), *index),
         };
-        *self.indices.entry(key).or_insert_with(|| {
+        *self.indices.entry((key, conversion)).or_insert_with(|| {
             self.requests.push((source, conversion));
             self.requests.len() as u32 - 1
         })
@@ -63,6 +73,10 @@ impl ImageSource {
     fn decode(&self) -> Result<Image> {
         match self {
             Self::File(path) => read_image(path),
+            &Self::Checks([a, b]) => {
+                let texels = Texels::F32(bytemuck::cast_slice(&[b, a, a, b]).to_vec());
+                Ok(Image { width: 2, height: 2, channels: 3, texels })
+            }
             Self::Embedded { file, index, bytes } => bytes
                 .read_all()
                 .and_then(|bytes| decode::decode(&bytes, ""))

@@ -9,5 +9,5 @@ mod tangents;
 
 pub(super) use bake::bake;
 pub(super) use join::join;
-pub(super) use soup::{ABSENT, Soup, append_at};
+pub(super) use soup::{ABSENT, Attribute, Soup, append_at};
 pub(super) use tangents::generate_tangents;

@@ -181,41 +181,53 @@ impl Soup {
         }
     }
 
-    /// Splits vertices until each has one value of every attribute.
+    /// Splits vertices until each has one value of every attribute. Taking the attributes in turn
+    /// frees each list of indices before the next split.
     fn share_indices(&mut self) {
-        let lists = [&mut self.normals.indices, &mut self.uvs.indices, &mut self.colors.indices]
-            .map(std::mem::take);
-        let is_indexed = lists.each_ref().map(|list| !list.is_empty());
-        if is_indexed == [false; 3] {
-            return;
+        let Self { positions, triangles, normals, uvs, colors, .. } = self;
+        if let Some(splitter) = normals.share_indices(positions, triangles, Vec3::ZERO) {
+            uvs.follow(&splitter);
+            colors.follow(&splitter);
         }
-        let mut splitter = Splitter::new(self.positions.len(), [ABSENT; 3]);
-        for (corner, vertex) in self.triangles.as_flattened_mut().iter_mut().enumerate() {
-            let index =
-                |list: &Vec<[u32; 3]>| list.as_flattened().get(corner).copied().unwrap_or(ABSENT);
-            *vertex =
-                splitter.vertex(*vertex, [index(&lists[0]), index(&lists[1]), index(&lists[2])]);
+        if let Some(splitter) = uvs.share_indices(positions, triangles, Vec2::ZERO) {
+            normals.follow(&splitter);
+            colors.follow(&splitter);
         }
-        drop(lists);
-        splitter.extend(&mut self.positions);
-        gather(&mut self.normals.values, &splitter, is_indexed[0].then_some(0), Vec3::ZERO);
-        gather(&mut self.uvs.values, &splitter, is_indexed[1].then_some(1), Vec2::ZERO);
-        gather(&mut self.colors.values, &splitter, is_indexed[2].then_some(2), [1.0; 4]);
+        if let Some(splitter) = colors.share_indices(positions, triangles, [1.0; 4]) {
+            normals.follow(&splitter);
+            uvs.follow(&splitter);
+        }
     }
 }
 
-/// Makes `values` one for each split vertex, by the index in this slot of the keys if it has one.
-fn gather<T: Copy>(
-    values: &mut Vec<T>,
-    splitter: &Splitter<[u32; 3]>,
-    slot: Option<usize>,
-    neutral: T,
-) {
-    match slot {
-        Some(slot) => {
-            let value = |key: &[u32; 3]| values.get(key[slot] as usize).copied().unwrap_or(neutral);
-            *values = splitter.keys.iter().map(value).collect();
+impl<T: Copy> Attribute<T> {
+    /// Makes the values go with the positions, unless they already do.
+    fn share_indices(
+        &mut self,
+        positions: &mut Vec<Vec3>,
+        triangles: &mut [[u32; 3]],
+        neutral: T,
+    ) -> Option<Splitter<u32>> {
+        if self.indices.is_empty() {
+            return None;
         }
-        None => splitter.extend(values),
+        let mut splitter = Splitter::new(positions.len(), ABSENT);
+        for (vertex, &index) in
+            triangles.as_flattened_mut().iter_mut().zip(self.indices.as_flattened())
+        {
+            *vertex = splitter.vertex(*vertex, index);
+        }
+        self.indices = Vec::new();
+        splitter.extend(positions);
+        let value = |&index: &u32| self.values.get(index as usize).copied().unwrap_or(neutral);
+        self.values = splitter.keys.iter().map(value).collect();
+        Some(splitter)
+    }
+
+    /// Keeps up with a split, if the values go with the positions.
+    fn follow(&mut self, splitter: &Splitter<u32>) {
+        if self.indices.is_empty() {
+            splitter.extend(&mut self.values);
+        }
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::blob::{Blob, decode_text};
 use super::error::{Locate, Result, ensure, malformed};
-use super::mesh::{Soup, append_at};
+use super::mesh::{Attribute, Soup, append_at};
 use super::pipeline::parse_in_parallel;
 use super::{Group, Store, paths, plain_material, text};
 use statements::{KINDS, Piece};
@@ -33,16 +33,14 @@ pub(super) fn read(path: &Path, file: &Blob, store: &mut Store) -> Result<Group>
                 .at(|| place);
         }
     }
-    let Whole { mut soup, names, libraries, warnings, .. } = whole;
+    let Whole { mut soup, names, libraries, warnings, has_own_indices, .. } = whole;
     ensure!(!soup.triangles.is_empty(), "it has no faces");
     warnings.into_iter().for_each(|warning| store.warnings.add(path, warning));
 
-    // In OBJ only faces give a vertex these, so values that no face names are not per vertex.
-    if soup.normals.indices.is_empty() {
-        soup.normals.values = Vec::new();
-    }
-    if soup.uvs.indices.is_empty() {
-        soup.uvs.values = Vec::new();
+    settle(&mut soup.uvs, has_own_indices[0], soup.positions.len());
+    settle(&mut soup.normals, has_own_indices[1], soup.positions.len());
+    if !has_own_indices[1] {
+        soup.smoothing.clear();
     }
     let has_colors = !soup.colors.values.is_empty();
     if has_colors {
@@ -52,6 +50,19 @@ pub(super) fn read(path: &Path, file: &Blob, store: &mut Store) -> Result<Group>
     let materials = add_materials(path, &names, &libraries, has_colors, store)?;
     soup.parts.iter_mut().for_each(|part| part.material = materials[part.material as usize]);
     Ok(store.add_placed(paths::stem(path), soup.into_mesh()?))
+}
+
+/// Leaves an attribute indexed, or with one value for each vertex, or empty if no face uses it.
+fn settle<T: Copy + Default>(
+    attribute: &mut Attribute<T>,
+    has_own_indices: bool,
+    vertex_count: usize,
+) {
+    if !has_own_indices {
+        attribute.values.resize(vertex_count, T::default());
+    } else if attribute.indices.is_empty() {
+        attribute.values = Vec::new();
+    }
 }
 
 /// The blocks merged so far.
@@ -64,6 +75,9 @@ struct Whole {
     libraries: BTreeSet<String>,
     warnings: Vec<String>,
     furthest: [(i64, String); 3],
+    /// For UVs and normals: whether any corner so far has numbered them unlike its position.
+    /// Until then their indices, which are as large as the mesh, are not kept.
+    has_own_indices: [bool; 2],
 }
 
 impl Whole {
@@ -100,6 +114,17 @@ impl Whole {
             }
             if references.furthest.0 > self.furthest[kind].0 {
                 self.furthest[kind] = references.furthest;
+            }
+        }
+        let lists = [
+            (&mut soup.uvs.indices, &mut self.soup.uvs.indices),
+            (&mut soup.normals.indices, &mut self.soup.normals.indices),
+        ];
+        for ((new, kept), has_own) in lists.into_iter().zip(&mut self.has_own_indices) {
+            if !*has_own && *new == soup.triangles {
+                new.clear();
+            } else if !std::mem::replace(has_own, true) {
+                kept.clone_from(&self.soup.triangles);
             }
         }
         for (first_triangle, name) in materials {

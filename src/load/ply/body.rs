@@ -112,6 +112,11 @@ fn whole_records(bytes: &[u8], most: usize, element: &Element, big_endian: bool)
         return (count, count * tail);
     }
     let end_of_record = |start: usize| {
+        // Finding records is the one serial step, so the usual kind of face goes the short way.
+        if let [(before, Kind::U8, size)] = lists[..] {
+            let end = start + before + 1 + usize::from(*bytes.get(start + before)?) * size + tail;
+            return (end <= bytes.len()).then_some(end);
+        }
         let end = lists.iter().try_fold(start, |at, &(before, length, size)| {
             let items = Binary { bytes: bytes.get(at + before..)?, big_endian }.take(length)?;
             Some(at + before + length.size() + items as u32 as usize * size)

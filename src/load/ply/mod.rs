@@ -64,6 +64,11 @@ pub(super) fn read_polygons(file: &Blob, budget: &Budget) -> Result<(Soup, Vec<S
         let (layout, mut piece): (&Layout, _) = (&layouts[element], Piece::default());
         match header.encoding {
             Encoding::Text => block.for_each_line(|words| layout.read(words, &mut piece))?,
+            Encoding::Binary { big_endian: false }
+                if let Some(triangles) = layout.plain_triangles(&block.bytes) =>
+            {
+                piece.soup.triangles = triangles
+            }
             Encoding::Binary { big_endian } => {
                 let mut values = Binary { bytes: &block.bytes, big_endian };
                 (0..count).try_for_each(|_| layout.read(&mut values, &mut piece))?;

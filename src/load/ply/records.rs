@@ -103,6 +103,27 @@ impl Layout {
         })
     }
 
+    /// Little-endian records that are all bare, valid triangles, as nearly every scan's faces are.
+    pub fn plain_triangles(&self, bytes: &[u8]) -> Option<Vec<[u32; 3]>> {
+        let (
+            Subject::Faces,
+            [(Kind::I32 | Kind::U32, Role::Corners { length: Kind::U8 })],
+            (records, []),
+        ) = (self.subject, &self.fields[..], bytes.as_chunks::<13>())
+        else {
+            return None;
+        };
+        if !records.iter().all(|record| record[0] == 3) {
+            return None;
+        }
+        let corners = |record: &[u8; 13]| {
+            bytemuck::pod_read_unaligned::<[u32; 3]>(&record[1..]).map(u32::from_le)
+        };
+        let triangles: Vec<_> = records.iter().map(corners).collect();
+        let last = triangles.as_flattened().iter().copied().max()?;
+        (f64::from(last) < self.vertex_count).then_some(triangles)
+    }
+
     /// Reads one record.
     #[inline(always)]
     pub fn read(&self, values: &mut impl Values, piece: &mut Piece) -> Result<()> {

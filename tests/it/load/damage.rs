@@ -58,6 +58,13 @@ fn damaged_files_never_panic() {
         ("a.ply", ply::binary_square("big")),
         ("a.stl", stl::TEXT.into()),
         ("a.stl", stl::binary(b"COLOR=", &[1, 2, 3])),
+        (
+            "a.pbrt",
+            include_str!("../../../fuzz/seeds/pbrt/world")
+                .replace("Import \"side\"", "")
+                .replace("====", "")
+                .into(),
+        ),
         ("a.toml", scene_file.into()),
     ];
     for (name, bytes) in files {

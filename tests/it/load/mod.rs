@@ -7,6 +7,7 @@ mod gltf_file;
 mod gltf_materials;
 mod images;
 mod obj;
+mod pbrt;
 mod ply;
 mod scene_file;
 mod sound;

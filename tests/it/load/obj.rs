@@ -204,3 +204,17 @@ fn broken_files_name_the_line() {
     }
     assert_refused("a.obj", "", &["no faces"]);
 }
+
+#[test]
+fn attributes_may_stop_sharing_the_numbers_of_their_positions() {
+    let start = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 9 9 9\nvt 1 0\nvt 2 0\nvt 3 0\ns 1\n".to_owned()
+        + &"f 1/1 2/2 3/3\n".repeat(40_000);
+    for (end, last) in
+        [("", [1.0, 2.0, 3.0]), ("f 1/3 2/2 3/1", [3.0, 2.0, 1.0]), ("f 1 2 3", [0.0; 3])]
+    {
+        let scene = load("a.obj", format!("{start}{end}"));
+        super::sound::assert_sound(&scene);
+        let us: Vec<_> = faces(&scene).iter().map(|face| face.uvs.map(|uv| uv.x)).collect();
+        assert_eq!([us[0], us[us.len() - 1]], [[1.0, 2.0, 3.0], last]);
+    }
+}

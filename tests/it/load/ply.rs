@@ -159,3 +159,22 @@ fn broken_files_name_the_cause() {
         assert_refused("a.ply", square.replacen(old, new, 1), phrases);
     }
 }
+
+#[test]
+fn bare_binary_triangles_are_read_and_checked() {
+    let file = |last: i32| {
+        let text = triangle("", "", &[""]).replace("ascii", "binary_little_endian");
+        let header = &text[..text.find("0 0 0").unwrap()];
+        let vertices = super::gltf_file::TRIANGLE.map(|position| position.map(f32::to_le_bytes));
+        [
+            header.as_bytes(),
+            vertices.as_flattened().as_flattened(),
+            &[3],
+            [0, 1, last].map(i32::to_le_bytes).as_flattened(),
+        ]
+        .concat()
+    };
+    assert_eq!(faces(&load("a.ply", file(2)))[0].area, 0.5 * Vec3::Z);
+    assert_refused("a.ply", file(3), &["vertex 3"]);
+    assert_refused("a.ply", file(-1), &["vertex -1"]);
+}
