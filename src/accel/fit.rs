@@ -1,11 +1,11 @@
 //! The three ways to a world-space box.
 
-use glam::Affine3;
+use glam::{Affine3, Vec3A};
 use rayon::prelude::*;
 
 use super::census::Census;
 use super::{Bounds, BuildError, BuildOptions};
-use crate::geometry::{ApexMap, Instance, Mesh, PointCloud};
+use crate::geometry::{ApexMap, Instance, MAX_COORDINATE, Mesh, PointCloud};
 use crate::math::Aabb;
 
 /// What is kept of some points in order to bound them under a transform.
@@ -17,12 +17,18 @@ pub(super) enum Fit {
 }
 
 impl Fit {
-    pub fn new(points: PointCloud, options: &BuildOptions) -> Self {
+    fn new(points: PointCloud, options: &BuildOptions) -> Self {
         match options.bounds {
             Bounds::Naive => Self::Naive(points.bounds()),
             Bounds::Apex => Self::Apex(ApexMap::of_cloud(&points, options.apex_resolution)),
             Bounds::Exact => Self::Exact(points.into_owned()),
         }
+    }
+
+    /// An opened mesh has dozens of parts, whose maps are worth no more than the usual size.
+    pub fn of_part(points: PointCloud, options: &BuildOptions) -> Self {
+        let apex_resolution = options.apex_resolution.min(BuildOptions::default().apex_resolution);
+        Self::new(points, &BuildOptions { apex_resolution, ..*options })
     }
 
     pub fn of_mesh(mesh: &Mesh, options: &BuildOptions) -> Self {
@@ -45,6 +51,13 @@ impl Fit {
             Self::Exact(points) => points.bytes(),
         }
     }
+}
+
+/// Whether a world box is within [`MAX_COORDINATE`], and so has no NaN either.
+#[inline]
+pub(super) fn is_in_range(bounds: Aabb) -> bool {
+    let limit = Vec3A::splat(MAX_COORDINATE);
+    (bounds.min.abs().cmple(limit) & bounds.max.abs().cmple(limit)).all()
 }
 
 /// Instances that one thread bounds at a time.
@@ -86,13 +99,17 @@ pub fn instance_bounds(
         .map(|(index, mesh)| census.is_used(index).then(|| Fit::of_mesh(mesh, options)))
         .collect();
     let mut boxes = vec![Aabb::EMPTY; instances.len()];
-    boxes.par_chunks_mut(CHUNK).zip(instances.par_chunks(CHUNK)).for_each(|(boxes, instances)| {
+    let chunks = boxes.par_chunks_mut(CHUNK).zip(instances.par_chunks(CHUNK)).enumerate();
+    let stray = chunks.find_map_first(|(chunk, (boxes, instances))| {
         bound_each(instances, |mesh| fits[mesh].as_ref(), boxes);
-        for (bounds, _) in
-            boxes.iter_mut().zip(instances).filter(|(_, instance)| instance.is_singular())
-        {
-            *bounds = Aabb::EMPTY;
+        for (index, (bounds, instance)) in boxes.iter_mut().zip(instances).enumerate() {
+            if fits[instance.mesh as usize].is_some() && !is_in_range(*bounds) {
+                return Some(chunk * CHUNK + index);
+            } else if instance.is_singular() {
+                *bounds = Aabb::EMPTY;
+            }
         }
+        None
     });
-    Ok(boxes)
+    stray.map_or(Ok(boxes), |instance| Err(BuildError::BadTransform(instance)))
 }

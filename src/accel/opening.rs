@@ -56,7 +56,7 @@ pub(super) fn open(
             blas.parts.par_extend(
                 parts
                     .into_par_iter()
-                    .map(|part| Part { root: part.root, fit: Fit::new(part.points, options) }),
+                    .map(|part| Part { root: part.root, fit: Fit::of_part(part.points, options) }),
             );
         }
     });

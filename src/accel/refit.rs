@@ -7,8 +7,8 @@ use tracing::info_span;
 use super::blas::{self, Blas};
 use super::build::{build, phase};
 use super::census::Census;
-use super::fit::Fit;
-use super::tlas::{self, Contents, InstanceLeaf};
+use super::fit::{Fit, is_in_range};
+use super::tlas::{Contents, InstanceLeaf};
 use super::{Accel, BuildError, BuildTimes};
 use crate::geometry::{Instance, Mesh, PointCloud};
 use crate::math::Aabb;
@@ -79,7 +79,7 @@ impl Accel {
             phase(info_span!("apex maps"), &mut times.apex_maps, || {
                 parts[0].fit = Fit::of_mesh(meshes[mesh], options);
                 for part in &mut parts[1..] {
-                    part.fit = Fit::new(
+                    part.fit = Fit::of_part(
                         PointCloud::new(blas::points_below(arena, part.root), options.simd),
                         options,
                     );
@@ -105,7 +105,7 @@ impl Accel {
                 let bounds = contents
                     .still_holds(leaf)
                     .then(|| contents.bounds(leaf.id))
-                    .filter(|&bounds| tlas::is_in_range(bounds));
+                    .filter(|&bounds| is_in_range(bounds));
                 match bounds {
                     Some(_) => *leaf = contents.leaf(leaf.id),
                     None => fits.store(false, Relaxed),

@@ -6,11 +6,11 @@ use glam::{Affine3, Mat3, Vec3, Vec3A};
 use rayon::prelude::*;
 
 use super::blas::Blas;
-use super::fit::{CHUNK, bound_each};
+use super::fit::{CHUNK, bound_each, is_in_range};
 use super::merge::{MERGED_INSTANCE, Merged};
 use super::{BuildError, BuildOptions};
 use crate::bvh::{Draft, Leaf, Link, LinkKind, Placer, Reference, References, Region, Tree};
-use crate::geometry::{Instance, MAX_COORDINATE, Mesh, inverse};
+use crate::geometry::{Instance, Mesh, inverse};
 use crate::math::Aabb;
 use crate::simd::SimdLevel;
 use crate::simd::blocks::prefetch;
@@ -239,13 +239,6 @@ pub(super) fn with_seams(id: u32, bounds: Aabb) -> Aabb {
     } else {
         bounds.expanded(Vec3A::splat(1e-3 * bounds.size().max_element()))
     }
-}
-
-/// False for NaN too.
-#[inline]
-pub(super) fn is_in_range(bounds: Aabb) -> bool {
-    let limit = Vec3A::splat(MAX_COORDINATE);
-    (bounds.min.abs().cmple(limit) & bounds.max.abs().cmple(limit)).all()
 }
 
 #[inline]

@@ -1,17 +1,11 @@
 //! Vectors seen as blocks of four lanes: one block at 128 bits, two at 256, four at 512.
 
-use fearless_simd::{f32x4, f32x8, f32x16, i32x4, prelude::*, u8x16, u8x64};
+use fearless_simd::{f32x4, i32x4, prelude::*, u8x16};
 
 pub(crate) const MAX_BLOCKS: usize = 4;
 
 /// The integer vector with the same lanes as `V`.
 pub(crate) type Ints<S, V> = <<V as SimdFloat<S>>::Bits as SimdInt<S>>::Signed;
-
-/// Calls `f` for each block of `V`. The entries beyond repeat the first ones, and compile to nothing.
-#[inline(always)]
-pub(crate) fn per_block<S: Simd, V: Blocks<S>, T>(f: impl Fn(usize) -> T) -> [T; MAX_BLOCKS] {
-    [f(0), f(1 % V::COUNT), f(2 % V::COUNT), f(3 % V::COUNT)]
-}
 
 /// Operations within and between the blocks of a float vector of any width.
 pub(crate) trait Blocks<S: Simd>: SimdFloat<S, Element = f32, Block = f32x4<S>> {
@@ -48,47 +42,44 @@ pub(crate) trait Blocks<S: Simd>: SimdFloat<S, Element = f32, Block = f32x4<S>> 
         Self::repeat(simd, lanes.map(i32::from)).simd_eq(1)
     }
 
+    /// Calls `f` for each block. The entries beyond repeat the first ones, and compile to nothing.
+    #[inline(always)]
+    fn per_block<T>(f: impl Fn(usize) -> T) -> [T; MAX_BLOCKS] {
+        [f(0), f(1 % Self::COUNT), f(2 % Self::COUNT), f(3 % Self::COUNT)]
+    }
+
+    /// Loads the first blocks of a slice.
+    #[inline(always)]
+    fn load_run(simd: S, blocks: &[[f32; 4]]) -> Self {
+        Self::from_slice(simd, blocks[..Self::COUNT].as_flattened())
+    }
+
+    #[inline(always)]
+    fn store_run(self, blocks: &mut [[f32; 4]]) {
+        self.store_slice(blocks[..Self::COUNT].as_flattened_mut());
+    }
+
     /// Loads each block from its own place.
     #[inline(always)]
     fn load_blocks<'a>(simd: S, block: impl Fn(usize) -> &'a [f32; 4]) -> Self {
-        let [a, b, c, d] = per_block::<S, Self, _>(
-            #[inline(always)]
-            |index| f32x4::load_array_ref(simd, block(index)),
-        );
-        match Self::COUNT {
-            1 => Self::from_slice(simd, a.as_slice()),
-            2 => Self::from_slice(simd, a.combine(b).as_slice()),
-            _ => Self::from_slice(simd, a.combine(b).combine(c.combine(d)).as_slice()),
-        }
+        let (load, [a, b, c, d]) = (f32x4::load_array_ref, Self::per_block(block));
+        let (front, back) =
+            (load(simd, a).combine(load(simd, b)), load(simd, c).combine(load(simd, d)));
+        Self::from_slice(simd, &front.combine(back).as_slice()[..Self::LEN])
     }
 
     /// Loads two vectors whose blocks are neighbours in memory. At 512 bits that halves the loads.
     #[inline(always)]
     fn load_block_pairs<'a>(simd: S, pair: impl Fn(usize) -> &'a [[f32; 4]; 2]) -> [Self; 2] {
-        if Self::COUNT < 4 {
-            return [
-                Self::load_blocks(
-                    simd,
-                    #[inline(always)]
-                    |index| &pair(index)[0],
-                ),
-                Self::load_blocks(
-                    simd,
-                    #[inline(always)]
-                    |index| &pair(index)[1],
-                ),
-            ];
+        let pairs = Self::per_block(pair);
+        #[cfg(target_arch = "x86_64")]
+        if let (4, Some(avx512)) = (Self::COUNT, simd.level().as_avx512()) {
+            let [firsts, seconds] = x86::load_pairs_512(avx512, pairs);
+            return [Self::from_slice(simd, &firsts), Self::from_slice(simd, &seconds)];
         }
-        let [a, b, c, d] = per_block::<S, Self, _>(
-            #[inline(always)]
-            |index| f32x8::from_slice(simd, pair(index).as_flattened()),
-        );
-        let (front, back): (f32x16<S>, _) = (a.combine(b), c.combine(d));
-        let firsts = u8x64::load_array(simd, const { every_other_block(0) });
-        let seconds = u8x64::load_array(simd, const { every_other_block(1) });
         [
-            Self::from_slice(simd, front.concat_swizzle_dyn(back, firsts).as_slice()),
-            Self::from_slice(simd, front.concat_swizzle_dyn(back, seconds).as_slice()),
+            Self::load_blocks(simd, |block| &pairs[block][0]),
+            Self::load_blocks(simd, |block| &pairs[block][1]),
         ]
     }
 
@@ -175,20 +166,11 @@ pub(crate) trait Blocks<S: Simd>: SimdFloat<S, Element = f32, Block = f32x4<S>> 
 
 impl<S: Simd, V: SimdFloat<S, Element = f32, Block = f32x4<S>>> Blocks<S> for V {}
 
-/// The byte indices of blocks `first`, `first + 2`, … of two joined 512-bit vectors.
-const fn every_other_block(first: u8) -> [u8; 64] {
-    let mut bytes = [0; 64];
-    let mut index = 0;
-    while index < 64 {
-        bytes[index as usize] = (index / 16 * 2 + first) * 16 + index % 16;
-        index += 1;
-    }
-    bytes
-}
-
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use std::arch::x86_64::{_mm_permutevar_ps, _mm256_permutevar_ps, _mm512_permutevar_ps};
+    use std::arch::x86_64::{
+        _mm_permutevar_ps, _mm256_permutevar_ps, _mm512_permutevar_ps, _mm512_shuffle_f32x4,
+    };
 
     use fearless_simd::{f32x4, f32x8, f32x16, i32x4, i32x8, i32x16, kernel, prelude::*};
 
@@ -208,6 +190,20 @@ mod x86 {
     permute!(permute_128, Avx2, f32x4, i32x4, 4, _mm_permutevar_ps);
     permute!(permute_256, Avx2, f32x8, i32x8, 8, _mm256_permutevar_ps);
     permute!(permute_512, Avx512, f32x16, i32x16, 16, _mm512_permutevar_ps);
+
+    kernel!(
+        #[inline(always)]
+        pub fn load_pairs_512(simd: Avx512, pairs: [&[[f32; 4]; 2]; 4]) -> [[f32; 16]; 2] {
+            let load = |pair: usize| f32x8::from_slice(simd, pairs[pair].as_flattened());
+            let (front, back) = (load(0).combine(load(1)).into(), load(2).combine(load(3)).into());
+            let even_blocks = _mm512_shuffle_f32x4::<0b10_00_10_00>(front, back);
+            let odd_blocks = _mm512_shuffle_f32x4::<0b11_01_11_01>(front, back);
+            [
+                f32x16::simd_from(simd, even_blocks).to_array(),
+                f32x16::simd_from(simd, odd_blocks).to_array(),
+            ]
+        }
+    );
 }
 
 /// Asks for the cache line at `address`, which need not be valid.

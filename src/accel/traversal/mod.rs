@@ -8,7 +8,6 @@ mod batch;
 mod drivers;
 mod packet;
 mod probe;
-mod queue;
 mod single;
 mod stack;
 mod steps;

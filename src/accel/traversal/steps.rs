@@ -12,7 +12,7 @@ use crate::accel::blas::TriangleLeaf;
 use crate::accel::tlas::InstanceLeaf;
 use crate::bvh::{Node, SORTING_NETWORK};
 use crate::geometry::triangle::{Edges, Projected, ShearedRays};
-use crate::simd::blocks::{Blocks, Ints, MAX_BLOCKS, per_block};
+use crate::simd::blocks::{Blocks, Ints, MAX_BLOCKS};
 
 /// A box is entered this many units in the last place early, which covers the rounding of the
 /// slab test that grows with distance. The padding of the boxes covers the rest.
@@ -51,11 +51,7 @@ pub(super) fn test_boxes<S: Simd, V: Blocks<S>, const ANY: bool>(
     let (inverse, offset) = (slabs[0].spread(), slabs[1].spread());
     let (mut entry, mut exit) = ([inverse[3].ints(); 3], [offset[3].ints(); 3]);
     for axis in 0..3 {
-        let [low, high] = V::load_block_pairs(
-            simd,
-            #[inline(always)]
-            |block| &nodes[block].planes[axis],
-        );
+        let [low, high] = V::load_block_pairs(simd, |block| &nodes[block].planes[axis]);
         let low = low.mul_add(inverse[axis], offset[axis]).ints();
         let high = high.mul_add(inverse[axis], offset[axis]).ints();
         (entry[axis], exit[axis]) = (low.min(high), low.max(high));
@@ -99,12 +95,8 @@ pub(super) fn sort_keys<S: Simd, V: Blocks<S>>(keys: [V; 4]) -> ([V; 4], Ints<S,
 /// The links of the children that `keys` name.
 #[inline(always)]
 pub(super) fn child_links<S: Simd, V: Blocks<S>>(nodes: [&Node; MAX_BLOCKS], keys: V) -> V {
-    V::load_blocks(
-        keys.token(),
-        #[inline(always)]
-        |block| bytemuck::cast_ref(&nodes[block].links),
-    )
-    .permute(keys.ints())
+    V::load_blocks(keys.token(), |block| bytemuck::cast_ref(&nodes[block].links))
+        .permute(keys.ints())
 }
 
 /// The matrix with these columns times a vector, in the one order of operations that all drivers share.
@@ -177,11 +169,7 @@ pub(super) fn enter_instances<S: Simd, V: Blocks<S>>(
 ) -> Entered<V> {
     let mut columns = [world[0]; 4];
     for (index, column) in columns.iter_mut().enumerate() {
-        *column = V::load_blocks(
-            simd,
-            #[inline(always)]
-            |block| leaves[block].column(index),
-        );
+        *column = V::load_blocks(simd, |block| leaves[block].column(index));
     }
     let [x, y, z, translation] = columns;
     let is_interval = V::repeat_mask(simd, [false, false, false, true]);
@@ -214,31 +202,14 @@ pub(super) fn project_triangles<S: Simd, V: Blocks<S>>(
     leaves: [&TriangleLeaf; MAX_BLOCKS],
     rays: [&Sheared; MAX_BLOCKS],
 ) -> Projected<V> {
-    let [origin, shear] = V::load_block_pairs(
-        simd,
-        #[inline(always)]
-        |block| &rays[block].halves,
-    );
+    let [origin, shear] = V::load_block_pairs(simd, |block| &rays[block].halves);
     let mut corners = [[origin; 3]; 3];
     for (axis, corners) in corners.iter_mut().enumerate() {
-        let sources = per_block::<S, V, _>(
-            #[inline(always)]
-            |block| View::coordinates(leaves[block], rays[block].axes[axis]),
-        );
-        let [first, second] = V::load_block_pairs(
-            simd,
-            #[inline(always)]
-            |block| sources[block].first_chunk().expect("three corners"),
-        );
-        *corners = [
-            first,
-            second,
-            V::load_blocks(
-                simd,
-                #[inline(always)]
-                |block| &sources[block][2],
-            ),
-        ];
+        let sources =
+            V::per_block(|block| View::coordinates(leaves[block], rays[block].axes[axis]));
+        let [first, second] =
+            V::load_block_pairs(simd, |block| sources[block].first_chunk().expect("three corners"));
+        *corners = [first, second, V::load_blocks(simd, |block| &sources[block][2])];
     }
     let ([x, y, z, _], [shear_x, shear_y, shear_z, _]) = (origin.spread(), shear.spread());
     Projected::new(&ShearedRays { origin: [x, y, z], shear: [shear_x, shear_y, shear_z] }, corners)
@@ -252,11 +223,7 @@ pub(super) fn cross_triangles<S: Simd, V: Blocks<S>>(
     rays: [&Sheared; MAX_BLOCKS],
 ) -> [V; 3] {
     let simd = edges.scaled_t.token();
-    let [origin, shear] = V::load_block_pairs(
-        simd,
-        #[inline(always)]
-        |block| &rays[block].halves,
-    );
+    let [origin, shear] = V::load_block_pairs(simd, |block| &rays[block].halves);
     let interval = [origin.spread()[3], shear.spread()[3]];
     let crossings = edges.crossings(
         interval,
@@ -280,11 +247,7 @@ pub(super) fn nearest<S: Simd, V: Blocks<S>>(
         V::repeat(simd, [0, 1, 2, 3]),
         V::repeat(simd, [3; 4]),
     ));
-    let ids = V::load_blocks(
-        simd,
-        #[inline(always)]
-        |block| bytemuck::cast_ref(&leaves[block].ids),
-    );
+    let ids = V::load_blocks(simd, |block| bytemuck::cast_ref(&leaves[block].ids));
     let (front, back) = (
         t.permute(lane).shuffle(ids.permute(lane), [0, 5, 2, 7]),
         u.permute(lane).shuffle(v.permute(lane), [0, 5, 2, 7]),

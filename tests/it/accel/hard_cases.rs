@@ -1,6 +1,8 @@
 //! Cases that have broken other tracers.
 
-use apexray::accel::{Accel, BuildError, BuildOptions, Counts, Hit, MAX_INSTANCES, Query, Tracer};
+use apexray::accel::{
+    Accel, BuildError, BuildOptions, Counts, Hit, MAX_INSTANCES, Query, Tracer, instance_bounds,
+};
 use apexray::geometry::{Instance, Mesh, MeshError};
 use apexray::glam::{Affine3, Mat3, Vec3};
 use apexray::math::Ray;
@@ -301,6 +303,8 @@ fn bad_geometry_is_refused_with_its_place() {
             columns[entry] = value;
             for mesh in [0, 1] {
                 let instances = [in_place(0), placed(mesh, Affine3::from_cols_array(&columns))];
+                let boxes = instance_bounds(&[square(), square()], &instances, &options);
+                assert_eq!(boxes, Err(BuildError::BadTransform(1)));
                 assert_eq!(
                     build(&instances),
                     BuildError::BadTransform(1),
