@@ -13,7 +13,7 @@ use crate::math::Aabb;
 pub(super) enum Fit {
     Naive(Aabb),
     Apex(ApexMap),
-    Exact(PointCloud<'static>),
+    Exact(PointCloud),
 }
 
 impl Fit {
@@ -21,7 +21,7 @@ impl Fit {
         match options.bounds {
             Bounds::Naive => Self::Naive(points.bounds()),
             Bounds::Apex => Self::Apex(ApexMap::of_cloud(&points, options.apex_resolution)),
-            Bounds::Exact => Self::Exact(points.into_owned()),
+            Bounds::Exact => Self::Exact(points),
         }
     }
 
@@ -32,7 +32,7 @@ impl Fit {
     }
 
     pub fn of_mesh(mesh: &Mesh, options: &BuildOptions) -> Self {
-        Self::new(PointCloud::new(mesh.used_positions(), options.simd), options)
+        Self::new(PointCloud::new(&mesh.used_positions(), options.simd), options)
     }
 
     #[inline(always)]

@@ -70,7 +70,7 @@ struct Chooser<'a> {
 
 struct Candidate {
     root: Link,
-    points: PointCloud<'static>,
+    points: PointCloud,
     /// Of its world box, summed over the samples.
     area: f32,
 }
@@ -102,7 +102,7 @@ impl Chooser<'_> {
     }
 
     fn candidate(&self, root: Link) -> Candidate {
-        let points = PointCloud::new(blas::points_below(self.arena, root), self.options.simd);
+        let points = PointCloud::new(&blas::points_below(self.arena, root), self.options.simd);
         let area = points.exact_bounds(self.samples).into_iter().map(|bounds| bounds.area()).sum();
         Candidate { root, points, area }
     }

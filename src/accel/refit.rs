@@ -80,7 +80,7 @@ impl Accel {
                 parts[0].fit = Fit::of_mesh(meshes[mesh], options);
                 for part in &mut parts[1..] {
                     part.fit = Fit::of_part(
-                        PointCloud::new(blas::points_below(arena, part.root), options.simd),
+                        PointCloud::new(&blas::points_below(arena, part.root), options.simd),
                         options,
                     );
                 }

@@ -115,9 +115,9 @@ impl ApexMap {
         let (one, other) = (reach(0), reach(1));
 
         // With R the sum of the half sides, and in units of R times the row's largest entry: the
-        // k-DOP errs by γ(4); an apex is at most 3R long, so storing and multiplying it adds
+        // k-DOP errs by γ(8); an apex is at most 3R long, so storing and multiplying it adds
         // γ(12); a direction that is γ(16) beyond its triangle meets a slope change of 2R at most.
-        let margin = largest * (gamma(48) * 0.5 * self.bounds.size().element_sum());
+        let margin = largest * (gamma(52) * 0.5 * self.bounds.size().element_sum());
         Aabb::new(one.min(other), one.max(other)).expanded(margin)
     }
 }

@@ -1,9 +1,7 @@
 //! How far a set of points reaches in given directions: the kernel of both k-DOPs and exact bounds.
 
-use std::borrow::Cow;
-
-use fearless_simd::{dispatch, prelude::*};
-use glam::{Affine3, Mat3A, Vec3, Vec3A};
+use fearless_simd::{dispatch, f32x8, prelude::*};
+use glam::{Affine3, Mat3A, Vec3};
 
 use crate::math::Aabb;
 use crate::simd::SimdLevel;
@@ -13,44 +11,80 @@ use crate::simd::SimdLevel;
 const RUN: usize = 32;
 
 #[derive(Debug)]
-pub(crate) struct PointCloud<'a> {
-    points: Cow<'a, [Vec3]>,
+pub(crate) struct PointCloud {
     bounds: Aabb,
-    /// The box of each run, relative to the centre of `bounds`.
-    runs: Vec<Aabb>,
+    runs: Vec<Run>,
     level: SimdLevel,
 }
 
-impl<'a> PointCloud<'a> {
-    pub fn new(points: impl Into<Cow<'a, [Vec3]>>, level: SimdLevel) -> Self {
-        let points = points.into();
-        let mut runs: Vec<Aabb> =
-            points.chunks(RUN).map(|run| Aabb::of_points(run.iter().copied())).collect();
-        let bounds: Aabb = runs.iter().copied().collect();
-        for run in &mut runs {
-            *run = Aabb::new(run.min - bounds.centre(), run.max - bounds.centre());
-        }
-        Self { points, bounds, runs, level }
-    }
+/// Points relative to the centre of the cloud, and their box. The last run repeats a point.
+#[derive(Debug)]
+struct Run {
+    points: [Vec3; RUN],
+    low: Vec3,
+    high: Vec3,
+}
 
-    pub fn into_owned(self) -> PointCloud<'static> {
-        PointCloud { points: self.points.into_owned().into(), ..self }
+impl Run {
+    #[inline(always)]
+    fn new<S: Simd>(simd: S, source: &[Vec3]) -> Self {
+        let points = source
+            .try_into()
+            .unwrap_or_else(|_| std::array::from_fn(|index| source[index % source.len()]));
+        // Eight points are three vectors, so each lane only ever sees one axis.
+        let (mut low, mut high) =
+            ([f32x8::splat(simd, f32::INFINITY); 3], [f32x8::splat(simd, f32::NEG_INFINITY); 3]);
+        for (index, values) in
+            bytemuck::cast_ref::<[Vec3; RUN], [[f32; 8]; 3 * RUN / 8]>(&points).iter().enumerate()
+        {
+            let values = f32x8::load_array_ref(simd, values);
+            (low[index % 3], high[index % 3]) =
+                (low[index % 3].min(values), high[index % 3].max(values));
+        }
+        let as_points = |[a, b, c]: [f32x8<S>; 3]| {
+            bytemuck::cast::<_, [Vec3; 8]>([a.to_array(), b.to_array(), c.to_array()])
+        };
+        Self {
+            points,
+            low: Aabb::of_points(as_points(low)).min.into(),
+            high: Aabb::of_points(as_points(high)).max.into(),
+        }
+    }
+}
+
+impl PointCloud {
+    pub fn new(points: &[Vec3], level: SimdLevel) -> Self {
+        dispatch!(level.token(), simd => {
+            let (mut runs, mut bounds) = (Vec::with_capacity(points.len().div_ceil(RUN)), Aabb::EMPTY);
+            for points in points.chunks(RUN) {
+                let run = Run::new(simd, points);
+                bounds = bounds.union(Aabb::new(run.low, run.high));
+                runs.push(run);
+            }
+            let centre = Vec3::from(bounds.centre());
+            for run in &mut runs {
+                run.points.iter_mut().for_each(|point| *point -= centre);
+                (run.low, run.high) = (run.low - centre, run.high - centre);
+            }
+            Self { bounds, runs, level }
+        })
     }
 
     pub fn bounds(&self) -> Aabb {
         self.bounds
     }
 
+    /// The number of points, rounded up to whole runs.
     pub fn len(&self) -> usize {
-        self.points.len()
+        self.runs.len() * RUN
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.points[..]) + size_of_val(&self.runs[..])
+        size_of_val(&self.runs[..])
     }
 
     /// The least and greatest of `direction · (point - centre)` for each direction, each within
-    /// `γ(4) · |direction| · size / 2` of the truth.
+    /// `γ(8) · |direction| · size / 2` of the truth.
     pub fn extents(&self, directions: &[Vec3]) -> Vec<[f32; 2]> {
         dispatch!(self.level.token(), simd => self.extents_with(simd, directions))
     }
@@ -72,64 +106,77 @@ impl<'a> PointCloud<'a> {
     /// One direction in each lane.
     #[inline(always)]
     fn extents_with<S: Simd>(&self, simd: S, directions: &[Vec3]) -> Vec<[f32; 2]> {
-        let centre = self.bounds.centre();
         let mut extents = Vec::with_capacity(directions.len());
+        // The centre is rounded, and may lie well off the middle of a small cloud that is far away.
+        let half_size =
+            (self.bounds.max - self.bounds.centre()).max(self.bounds.centre() - self.bounds.min);
         for directions in directions.chunks(S::f32s::LEN) {
-            let mut reach = Reach::new(simd, directions);
-            // One point of each run comes close to the answer, which makes the skipping bite at once.
-            for &point in self.points.iter().step_by(RUN) {
-                reach.include(Vec3A::from(point) - centre);
+            let mut reach = Reach::new(simd, directions, half_size.into());
+            // A point of each run comes close to the answer, which makes the skipping bite at once.
+            for run in &self.runs {
+                reach.include(&run.points[0]);
             }
-            for (run, bounds) in self.points.chunks(RUN).zip(&self.runs) {
-                if reach.may_grow_by(bounds) {
-                    for &point in run {
-                        reach.include(Vec3A::from(point) - centre);
+            for run in &self.runs {
+                if reach.may_grow_by(run) {
+                    for point in &run.points {
+                        reach.include(point);
                     }
                 }
             }
-            extents.extend(
-                (0..directions.len()).map(|lane| [reach.least[lane], reach.greatest[lane]]),
-            );
+            let [least, greatest] = reach.extents();
+            extents.extend((0..directions.len()).map(|lane| [least[lane], greatest[lane]]));
         }
         extents
     }
 }
 
+/// The extents so far. A bias makes them positive, so that they can be compared as integers,
+/// which leaves the floating-point ports to the dot products.
 struct Reach<S: Simd> {
     direction: [S::f32s; 3],
-    least: S::f32s,
-    greatest: S::f32s,
+    bias: S::f32s,
+    least: S::i32s,
+    greatest: S::i32s,
 }
 
 impl<S: Simd> Reach<S> {
     #[inline(always)]
-    fn new(simd: S, directions: &[Vec3]) -> Self {
-        let mut direction = [S::f32s::splat(simd, 0.0); 3];
-        for lane in 0..S::f32s::LEN {
-            for (axis, direction) in direction.iter_mut().enumerate() {
-                direction[lane] = directions[lane.min(directions.len() - 1)][axis];
-            }
+    fn new(simd: S, directions: &[Vec3], half_size: Vec3) -> Self {
+        let (mut direction, mut bias) = ([S::f32s::splat(simd, 0.0); 3], S::f32s::splat(simd, 0.0));
+        for (lane, own) in directions.iter().enumerate() {
+            [direction[0][lane], direction[1][lane], direction[2][lane]] = own.to_array();
+            bias[lane] = own.abs().dot(half_size);
         }
-        let least = S::f32s::splat(simd, f32::INFINITY);
-        Self { direction, least, greatest: -least }
+        Self {
+            direction,
+            bias,
+            least: S::i32s::splat(simd, i32::MAX),
+            greatest: S::i32s::splat(simd, i32::MIN),
+        }
     }
 
     #[inline(always)]
-    fn include(&mut self, point: Vec3A) {
+    fn include(&mut self, point: &Vec3) {
         let [x, y, z] = self.direction;
-        let along = z.mul_add(point.z, y.mul_add(point.y, x * point.x));
-        self.least = self.least.min(along);
-        self.greatest = self.greatest.max(along);
+        let along: S::i32s =
+            z.mul_add(point.z, y.mul_add(point.y, x.mul_add(point.x, self.bias))).bitcast();
+        (self.least, self.greatest) = (self.least.min(along), self.greatest.max(along));
     }
 
     #[inline(always)]
-    fn may_grow_by(&self, bounds: &Aabb) -> bool {
-        let [x, y, z] = self.direction;
-        let (low, high) = (bounds.min.to_array(), bounds.max.to_array());
-        let (x, y, z) =
-            ([x * low[0], x * high[0]], [y * low[1], y * high[1]], [z * low[2], z * high[2]]);
-        let least = x[0].min(x[1]) + y[0].min(y[1]) + z[0].min(z[1]);
-        let greatest = x[0].max(x[1]) + y[0].max(y[1]) + z[0].max(z[1]);
-        (least.simd_lt(self.least) | greatest.simd_gt(self.greatest)).any_true()
+    fn extents(&self) -> [S::f32s; 2] {
+        [
+            self.least.bitcast::<S::f32s>() - self.bias,
+            self.greatest.bitcast::<S::f32s>() - self.bias,
+        ]
+    }
+
+    #[inline(always)]
+    fn may_grow_by(&self, Run { low, high, .. }: &Run) -> bool {
+        let ([x, y, z], [least, greatest]) = (self.direction, self.extents());
+        let (x, y, z) = ([x * low.x, x * high.x], [y * low.y, y * high.y], [z * low.z, z * high.z]);
+        let reaches_below = (x[0].min(x[1]) + y[0].min(y[1]) + z[0].min(z[1])).simd_lt(least);
+        let reaches_above = (x[0].max(x[1]) + y[0].max(y[1]) + z[0].max(z[1])).simd_gt(greatest);
+        (reaches_below | reaches_above).any_true()
     }
 }

@@ -114,7 +114,7 @@ impl Aabb {
         let (linear, translation) =
             (Mat3A::from(transform.matrix3), Vec3A::from(transform.translation));
         let centre = linear * self.centre() + translation;
-        let margin = gamma(12) * (linear.abs() * self.reach()) + gamma(4) * translation.abs();
+        let margin = gamma(16) * (linear.abs() * self.reach()) + gamma(4) * translation.abs();
         Self::new(centre + offsets.min, centre + offsets.max).expanded(margin)
     }
 
