@@ -102,9 +102,15 @@ pub(crate) trait Blocks<S: Simd>: SimdFloat<S, Element = f32, Block = f32x4<S>> 
     /// Picks by a constant pattern from the same block of `self` (0 to 3) and `other` (4 to 7).
     #[inline(always)]
     fn shuffle(self, other: Self, picks: [u8; 4]) -> Self {
-        let lanes = picks.map(|pick| pick % 4);
-        Self::repeat_mask(self.token(), picks.map(|pick| pick >= 4))
-            .select(other.swizzle(lanes), self.swizzle(lanes))
+        let bytes = Self::ByteVector::from_fn(
+            self.token(),
+            #[inline(always)]
+            |byte| {
+                let pick = usize::from(picks[byte / 4 % 4]);
+                (pick / 4 * 4 * Self::LEN + byte / 16 * 16 + pick % 4 * 4 + byte % 4) as u8
+            },
+        );
+        self.concat_swizzle_dyn(other, bytes)
     }
 
     /// Transposes each block as a 4 × 4 matrix whose rows are in the four vectors.

@@ -75,11 +75,11 @@ impl<T: Send> Draft<T> {
             (Builder::Median, _) => job.run(simd, &median::Median),
             (Builder::Lbvh, _) => job.run(simd, &lbvh::Lbvh { options }),
             (Builder::Sah, _) => job.run(simd, &Sah::new(options)),
-            (Builder::Sbvh, None) => job.run(simd, &Sah::thorough(options)),
-            (Builder::Sbvh, Some(clip)) => {
-                let rule = sbvh::Sbvh::new(simd, &job.references, clip, options);
+            (Builder::Sbvh, Some(clip)) if primitives > options.leaf_size => {
+                let rule = sbvh::Sbvh::new(&job.references, clip, options);
                 job.run(simd, &rule)
             }
+            (Builder::Sbvh, _) => job.run(simd, &Sah::thorough(options)),
         });
         Self { crown, treelets: kept.into_inner().expect("no thread has panicked"), primitives }
     }

@@ -16,8 +16,8 @@ use super::sah::Sah;
 use crate::bvh::TreeOptions;
 use crate::math::Aabb;
 
-/// Spatial splits are tried where the overlap is at least this share of the root's area…
-const MIN_OVERLAP_OF_ROOT: f32 = 3e-4;
+/// Spatial splits are tried where the overlap is at least this share of the area of the mesh's [`bulk`]…
+const MIN_OVERLAP_OF_BULK: f32 = 6e-4;
 /// …and this share of the group's own.
 const MIN_OVERLAP_OF_GROUP: f32 = 0.1;
 /// A spatial split may be this much dearer and still win. Area does not show that a ray which
@@ -51,6 +51,21 @@ fn cut_box(bounds: Aabb, axis: usize, position: f32) -> [Aabb; 2] {
     [Aabb::new(bounds.min, on_plane(bounds.max)), Aabb::new(on_plane(bounds.min), bounds.max)]
 }
 
+/// The box of a sample of the references without its outliers, such as a vast ground plane.
+fn bulk(references: &[Reference]) -> Aabb {
+    let sample = || references.iter().step_by(references.len() / 128 + 1);
+    let nearly_least = |mut values: Vec<f32>| {
+        let rank = values.len() / 20;
+        *values.select_nth_unstable_by(rank, f32::total_cmp).1
+    };
+    let low =
+        [0, 1, 2].map(|axis| nearly_least(sample().map(|reference| reference.low[axis]).collect()));
+    let high = [0, 1, 2].map(|axis| {
+        -nearly_least(sample().map(|reference| reference.negated_high[axis]).collect())
+    });
+    Aabb::new(low, high)
+}
+
 pub(super) struct Sbvh<'a, C> {
     sah: Sah<'a>,
     clip: &'a C,
@@ -66,14 +81,12 @@ struct SpatialSplit {
 }
 
 impl<'a, C: Clip> Sbvh<'a, C> {
-    pub fn new<S: Simd>(
-        simd: S,
-        references: &[Reference],
-        clip: &'a C,
-        options: &'a TreeOptions,
-    ) -> Self {
-        let min_overlap = MIN_OVERLAP_OF_ROOT * Extent::of(simd, references).bounds.unpack().area();
-        Self { sah: Sah::thorough(options), clip, min_overlap }
+    pub fn new(references: &[Reference], clip: &'a C, options: &'a TreeOptions) -> Self {
+        Self {
+            sah: Sah::thorough(options),
+            clip,
+            min_overlap: MIN_OVERLAP_OF_BULK * bulk(references).area(),
+        }
     }
 
     #[simd]

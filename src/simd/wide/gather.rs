@@ -4,6 +4,7 @@
 use fearless_simd::prelude::*;
 
 use super::{Float, Int, lanes};
+use crate::simd::blocks::Blocks;
 
 impl<S: Simd> Float<S> {
     /// The fields of `table[index]` in each lane.
@@ -41,29 +42,7 @@ impl<S: Simd> Float<S> {
     /// Transposes the 4 x 4 matrix that the rows form in each block of four lanes.
     #[inline(always)]
     pub fn transpose4([a, b, c, d]: [Self; 4]) -> [Self; 4] {
-        let (ab_low, ab_high) = (a.shuffle(b, [0, 4, 1, 5]), a.shuffle(b, [2, 6, 3, 7]));
-        let (cd_low, cd_high) = (c.shuffle(d, [0, 4, 1, 5]), c.shuffle(d, [2, 6, 3, 7]));
-        [
-            ab_low.shuffle(cd_low, [0, 1, 4, 5]),
-            ab_low.shuffle(cd_low, [2, 3, 6, 7]),
-            ab_high.shuffle(cd_high, [0, 1, 4, 5]),
-            ab_high.shuffle(cd_high, [2, 3, 6, 7]),
-        ]
-    }
-
-    /// Picks from the same block of `self` (0 to 3) and `other` (4 to 7). With constant picks
-    /// the compiler folds this into one instruction.
-    #[inline(always)]
-    fn shuffle(self, other: Self, picks: [usize; 4]) -> Self {
-        let simd = self.simd();
-        let bytes = S::u8s::from_fn(
-            simd,
-            #[inline(always)]
-            |byte| {
-                let pick = picks[byte / 4 % 4];
-                (pick / 4 * 4 * lanes::<S>() + byte / 16 * 16 + pick % 4 * 4 + byte % 4) as u8
-            },
-        );
-        Self(self.0.concat_swizzle_dyn(other.0, bytes))
+        let [a, b, c, d] = Blocks::transpose([a.0, b.0, c.0, d.0]);
+        [Self(a), Self(b), Self(c), Self(d)]
     }
 }

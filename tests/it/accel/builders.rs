@@ -55,6 +55,16 @@ fn sbvh_beats_sah_on_long_diagonal_triangles() {
 }
 
 #[test]
+fn a_vast_floor_does_not_put_an_end_to_spatial_splits() {
+    let (mesh, floor) = (
+        long_diagonals(),
+        [Vec3::X, Vec3::Z, Vec3::NEG_Z].map(|corner| 5000.0 * corner - 3.0 * Vec3::Y),
+    );
+    let mesh = mesh_of([floor].into_iter().chain((0..2000).map(|triangle| mesh.corners(triangle))));
+    assert!(quality(&mesh, with(Builder::Sbvh)).duplicated_references() > 500);
+}
+
+#[test]
 fn spatial_splits_keep_to_their_budget() {
     let mesh = long_diagonals();
     for split_budget in [0.0, 0.8, 3.0] {
