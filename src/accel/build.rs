@@ -1,5 +1,6 @@
 //! From meshes and instances to an [`Accel`].
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -11,7 +12,7 @@ use super::fit::Fit;
 use super::merge::{Members, Merged};
 use super::tlas::{Contents, InstanceLeaf, Tlas};
 use super::{Accel, BuildError, BuildOptions, BuildTimes, opening};
-use crate::bvh::{Arena, Draft, Node, Placer, Region, Tree, Treelet};
+use crate::bvh::{Arena, Node, Placer, Tree};
 use crate::geometry::{Instance, Mesh};
 
 impl Accel {
@@ -46,32 +47,16 @@ pub(super) fn build(
     let opening_budget = opening::budget(instances.len(), options);
     let tlas_size = Placer::<InstanceLeaf>::size_limit(instances.len() + opening_budget + 1);
 
-    let (mut arena, mut trees, members, tlas_range) =
+    let BottomLevel { mut arena, trees, merged, free } =
         phase(info_span!("BLASes"), &mut times.blas, || {
-            let members = if options.merge_meshes {
-                Members::choose(meshes, instances, &census)
-            } else {
-                Members::default()
-            };
-            let mut sources: Vec<Option<&Mesh>> = (0..meshes.len())
-                .map(|mesh| census.is_used(mesh).then_some(meshes[mesh]))
-                .collect();
-            for &mesh in &members.meshes {
-                sources[mesh as usize] = None;
-            }
-            let merged_mesh = members.mesh(meshes, instances)?;
-            sources.push((!members.instances.is_empty()).then_some(&merged_mesh));
-
-            let drafts: Vec<_> =
-                sources.par_iter().map(|&mesh| Some(blas::draft(mesh?, options))).collect();
-            let size = drafts.iter().flatten().map(Placer::<TriangleLeaf>::size).sum::<usize>();
-            let mut arena = Arena::new(size + tlas_size).ok_or(BuildError::TooLarge)?;
-            let mut region = arena.whole();
-            let trees = place_blases(drafts, &sources, &mut region);
-            let tlas_range = region.range();
-            Ok((arena, trees, members, tlas_range))
+            BottomLevel::build(meshes, instances, &census, tlas_size, options)
         })?;
-    let merged = trees.pop().flatten().map(|tree| Merged { tree, members });
+    let blas_depth = trees
+        .iter()
+        .flatten()
+        .chain(merged.as_ref().map(|merged| &merged.tree))
+        .map(Tree::depth)
+        .max();
 
     let mut blases: Vec<_> = phase(info_span!("apex maps"), &mut times.apex_maps, || {
         let with_fit = |tree: Tree, mesh| Blas {
@@ -90,19 +75,13 @@ pub(super) fn build(
             contents.references(opening_budget, options.simd)
         })?;
     let tree = phase(info_span!("TLAS"), &mut times.tlas, || {
-        contents.build(references, options, arena.region(tlas_range))
+        contents.build(references, options, arena.region(free))
     });
+
     let is_flat = merged.is_some() && tree.primitives() == 1;
     let root = if is_flat { arena.get::<Node>(tree.root()).links[0] } else { tree.root() };
     let tlas = Tlas { tree, instance_count: instances.len(), absent };
     let triangle_counts = meshes.iter().map(|mesh| mesh.triangles().len()).collect();
-    let blas_depth = blases
-        .iter()
-        .flatten()
-        .map(|blas| &blas.tree)
-        .chain(merged.iter().map(|merged| &merged.tree))
-        .map(Tree::depth)
-        .max();
     let depth = tlas.tree.depth() + blas_depth.unwrap_or(0);
     Ok(Accel {
         arena,
@@ -117,17 +96,51 @@ pub(super) fn build(
     })
 }
 
-fn place_blases(
-    drafts: Vec<Option<Draft<Treelet>>>,
-    meshes: &[Option<&Mesh>],
-    region: &mut Region,
-) -> Vec<Option<Tree>> {
-    let regions: Vec<_> = drafts
-        .iter()
-        .map(|draft| region.take(draft.as_ref().map_or(0, Placer::<TriangleLeaf>::size)))
-        .collect();
-    (drafts, meshes, regions)
-        .into_par_iter()
-        .map(|(draft, &mesh, region)| Some(blas::place(draft?, mesh?, region)))
-        .collect()
+/// Every BLAS, in an arena with room for the TLAS.
+struct BottomLevel {
+    arena: Arena,
+    /// By mesh.
+    trees: Vec<Option<Tree>>,
+    merged: Option<Merged>,
+    free: Range<usize>,
+}
+
+impl BottomLevel {
+    fn build(
+        meshes: &[&Mesh],
+        instances: &[Instance],
+        census: &Census,
+        tlas_size: usize,
+        options: &BuildOptions,
+    ) -> Result<Self, BuildError> {
+        let members = if options.merge_meshes {
+            Members::choose(meshes, instances, census)
+        } else {
+            Members::default()
+        };
+        let mut sources: Vec<Option<&Mesh>> =
+            (0..meshes.len()).map(|mesh| census.is_used(mesh).then_some(meshes[mesh])).collect();
+        for &mesh in &members.meshes {
+            sources[mesh as usize] = None;
+        }
+        let merged_mesh = members.mesh(meshes, instances)?;
+        sources.push((!members.instances.is_empty()).then_some(&merged_mesh));
+
+        // All the drafts come first, so that the arena is allocated once and no larger than needed.
+        let drafts: Vec<_> =
+            sources.par_iter().map(|&mesh| Some(blas::draft(mesh?, options))).collect();
+        let sizes =
+            || drafts.iter().map(|draft| draft.as_ref().map_or(0, Placer::<TriangleLeaf>::size));
+        let mut arena =
+            Arena::new(sizes().sum::<usize>() + tlas_size).ok_or(BuildError::TooLarge)?;
+        let mut rest = arena.whole();
+        let regions: Vec<_> = sizes().map(|size| rest.take(size)).collect();
+        let free = rest.range();
+        let mut trees: Vec<_> = (drafts, sources, regions)
+            .into_par_iter()
+            .map(|(draft, mesh, region)| Some(blas::place(draft?, mesh?, region)))
+            .collect();
+        let merged = trees.pop().flatten().map(|tree| Merged { tree, members });
+        Ok(Self { arena, trees, merged, free })
+    }
 }

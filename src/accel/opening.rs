@@ -16,9 +16,10 @@ use crate::geometry::{Instance, PointCloud};
 const MAX_LEAVES: usize = 256 * 1024;
 /// A mesh with fewer instances is not worth the maps of its parts.
 const MIN_INSTANCES: usize = 64;
+/// The vertices of a larger mesh would take more memory, while its parts are chosen, than its tree.
+const MAX_TRIANGLES: usize = 1 << 20;
 /// The instances whose transforms speak for all those of their mesh.
 const SAMPLES: usize = 16;
-
 /// A part is opened while its children's boxes add up to less than this many of its own. Above 1,
 /// because each child also spares the ray a node of the BLAS.
 const MAX_AREA_GROWTH: f32 = 1.3;
@@ -47,7 +48,10 @@ pub(super) fn open(
         users[instance.mesh as usize].push(&instance.world_from_object);
     }
     blases.par_iter_mut().zip(users).for_each(|(blas, users)| {
-        let Some(blas) = blas.as_mut().filter(|_| users.len() >= MIN_INSTANCES) else { return };
+        let is_suitable = |blas: &&mut Blas| {
+            users.len() >= MIN_INSTANCES && blas.tree.primitives() <= MAX_TRIANGLES
+        };
+        let Some(blas) = blas.as_mut().filter(is_suitable) else { return };
         let samples: Vec<Affine3> =
             users.iter().step_by(users.len() / SAMPLES).map(|&&transform| transform).collect();
         let chooser = Chooser { arena, samples: &samples, options };
