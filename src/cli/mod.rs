@@ -7,6 +7,8 @@ mod common;
 mod compare;
 mod info;
 mod load_args;
+mod long_args;
+mod merge;
 mod npy;
 mod output_args;
 mod overlay_args;
@@ -53,6 +55,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Render(Box<render::RenderArgs>),
+    Merge(merge::MergeArgs),
     Compare(Box<compare::CompareArgs>),
     Bench(Box<bench::BenchArgs>),
     Trace(trace::TraceArgs),
@@ -84,6 +87,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         .build_global()?;
     let code = match cli.command {
         Command::Render(args) => args.run(),
+        Command::Merge(args) => args.run().map(|()| ExitCode::SUCCESS),
         Command::Compare(args) => args.run().map(|()| ExitCode::SUCCESS),
         Command::Bench(args) => args.run().map(|()| ExitCode::SUCCESS),
         Command::Trace(args) => args.run().map(|()| ExitCode::SUCCESS),

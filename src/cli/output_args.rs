@@ -101,6 +101,11 @@ impl Outputs {
         if self.denoiser.is_some() { &Denoiser::GUIDES } else { &[] }
     }
 
+    /// The first EXR, which is the one that a render can be resumed from.
+    pub fn exr_path(&self) -> Option<&Path> {
+        self.exrs.first().map(OutputFile::path)
+    }
+
     /// Whether any of the files is a PNG.
     pub fn has_png(&self) -> bool {
         !self.pngs.is_empty()

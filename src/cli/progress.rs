@@ -1,11 +1,29 @@
-//! The progress bar.
+//! What goes on beside a render: the progress bar, interruption, and saving the picture so far.
 
+use std::io::Write;
 use std::ops::ControlFlow;
 
-use apexray::render::{Observer, Progress};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use apexray::render::{Film, Observer, Progress};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+/// The exit status after Ctrl-C or SIGTERM.
+pub const INTERRUPTED: u8 = 130;
 const STEPS: u64 = 100_000;
+
+static STOP: AtomicBool = AtomicBool::new(false);
+
+/// From now on, a first signal cancels the render, and a second ends the process at once.
+pub fn catch_interrupts() -> Result<()> {
+    Ok(ctrlc::set_handler(|| {
+        if STOP.swap(true, Relaxed) {
+            std::process::exit(INTERRUPTED.into());
+        }
+    })?)
+}
 
 /// Draws on standard error if that is a terminal, and clears itself when dropped.
 pub struct Watcher {
@@ -16,8 +34,25 @@ impl Watcher {
     pub fn new() -> Self {
         let template = "{wide_bar} {percent:>3}%  {elapsed} done, {eta} left  {msg}";
         let style = ProgressStyle::with_template(template).expect("the template is valid");
-        Self {
-            bar: ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear),
+        let bar = ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
+        Self { bar }
+    }
+
+    /// A checkpoint that saves the picture whenever `interval` has passed.
+    pub fn saver(
+        &self,
+        interval: Duration,
+        save: impl Fn(&Film) -> Result<()>,
+    ) -> impl FnMut(&Film) {
+        let mut last = Instant::now();
+        move |film| {
+            if last.elapsed() >= interval {
+                // The disk may have room again by the end, so the render goes on.
+                if let Err(error) = self.bar.suspend(|| save(film)) {
+                    let _ = writeln!(std::io::stderr(), "warning: {error:#}");
+                }
+                last = Instant::now();
+            }
         }
     }
 }
@@ -29,6 +64,6 @@ impl Observer for Watcher {
             self.bar.set_message(format!("{rate:.1} million rays a second"));
             self.bar.set_position((fraction * STEPS as f64) as u64);
         }
-        ControlFlow::Continue(())
+        if STOP.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

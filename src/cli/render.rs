@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use apexray::render::{RayKind, Rendering, Stage, World, render_with};
+use apexray::render::{Film, Outcome, RayKind, Rendering, Stage, World, render_onto};
 use serde_json::{Map, Value, json};
 use strum::VariantArray;
 
 use super::common::{SceneArgs, build};
+use super::long_args::LongArgs;
 use super::output_args::OutputArgs;
 use super::overlay_args::{OverlayArgs, report_statistics};
-use super::progress::Watcher;
+use super::progress::{INTERRUPTED, Watcher, catch_interrupts};
 use super::render_args::PictureArgs;
 use super::report::Report;
 
@@ -29,6 +30,8 @@ pub struct RenderArgs {
     #[command(flatten)]
     picture: PictureArgs,
     #[command(flatten)]
+    long: LongArgs,
+    #[command(flatten)]
     overlay: OverlayArgs,
     #[command(flatten)]
     common: SceneArgs,
@@ -43,6 +46,7 @@ impl RenderArgs {
         let outputs = self.output.prepare(&scene.settings, &settings.passes)?;
         settings.passes.extend(outputs.guides());
         self.overlay.prepare(&mut settings, &outputs)?;
+        let film = self.long.film(&scene, &camera, &mut settings, outputs.exr_path())?;
 
         let [width, height] = settings.window().size.map(u64::from);
         let paths = width * height * settings.samples.len() as u64;
@@ -51,14 +55,21 @@ impl RenderArgs {
         let accel = build(&self.scene, &scene, &options, &mut report)?;
         let world = report.time("lights", || World::new(&scene, accel));
 
-        let watcher = Watcher::new();
-        let rendering =
-            report.time("render", || render_with(&world, &camera, &settings, &watcher))?;
-        drop(watcher);
-        report.time("write", || self.overlay.write(&outputs, &world, &camera, &rendering.film))?;
+        catch_interrupts()?;
+        let save = |film: &Film| self.overlay.write(&outputs, &world, &camera, film);
+        let rendering = report.time("render", || {
+            let watcher = Watcher::new();
+            let mut saver = watcher.saver(self.long.save_every, save);
+            render_onto(film, &world, &camera, &settings, &watcher, &mut saver)
+        })?;
+        report.time("write", || save(&rendering.film))?;
         report_statistics(&world, &rendering.film, &mut report);
         summarize(&rendering, &mut report)?;
-        Ok(ExitCode::SUCCESS)
+        Ok(if rendering.outcome == Outcome::Cancelled {
+            INTERRUPTED.into()
+        } else {
+            ExitCode::SUCCESS
+        })
     }
 }
 

@@ -113,7 +113,7 @@ pub struct LightingArgs {
     sun: Option<[f32; 2]>,
     /// What the camera sees behind the scene: "visible", "transparent" or linear R,G,B
     #[arg(long, value_name = "WHAT", value_parser = background)]
-    background: Option<Background>,
+    pub background: Option<Background>,
 }
 
 impl LightingArgs {

@@ -79,7 +79,7 @@ impl<'a> Exr<'a> {
             }
             if matches!(pass, Pass::InstanceId | Pass::MaterialId) {
                 let table = serde_json::json!(film.names(pass)).to_string();
-                exr.add_attribute(format!("apexray/{pass}/names"), table);
+                exr.add_attribute(names_attribute(pass), table);
             }
         }
         exr
@@ -193,7 +193,11 @@ impl<'a> Exr<'a> {
     }
 }
 
-fn channel_names(pass: Pass) -> &'static [&'static str] {
+pub(super) fn names_attribute(pass: Pass) -> String {
+    format!("apexray/{pass}/names")
+}
+
+pub(super) fn channel_names(pass: Pass) -> &'static [&'static str] {
     match pass {
         Pass::Albedo => &["albedo.R", "albedo.G", "albedo.B"],
         Pass::Normal => &["normal.X", "normal.Y", "normal.Z"],

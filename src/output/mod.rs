@@ -3,6 +3,7 @@
 mod denoise;
 mod exposure;
 mod exr;
+mod exr_read;
 mod file;
 mod pass_view;
 mod png;
@@ -11,5 +12,6 @@ mod tone;
 pub use denoise::{DenoiseError, Denoiser};
 pub use exposure::automatic_exposure;
 pub use exr::{Exr, ExrCompression, ExrOptions};
+pub use exr_read::{ReadError, read_film};
 pub use file::{OutputFile, WriteError};
 pub use png::{BitDepth, Png, PngOptions};

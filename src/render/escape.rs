@@ -43,13 +43,13 @@ pub(super) fn escape<S: Simd>(simd: S, batch: &Batch, samples: &mut Samples) {
             Background::Color(color) => radiance += color,
             Background::Transparent => {
                 for lane in live.lanes() {
-                    samples.radiance[path.slot.lane(lane) as usize].w = 1.0;
+                    samples.radiance[path.sink.lane(lane) as usize].w = 1.0;
                 }
             }
         }
-        add(&mut samples.radiance, live, path.slot, path.throughput * radiance);
+        add(&mut samples.radiance, live, path.sink, path.throughput * radiance);
         if from_camera && samples.keeps_guides() {
-            add(&mut samples.albedo, live, path.slot, radiance.min(1.0));
+            add(&mut samples.albedo, live, path.sink, radiance.min(1.0));
         }
     }
 }

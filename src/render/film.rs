@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 use strum::{Display, EnumCount, EnumString, VariantArray, VariantNames};
 
-use super::{PixelStatistics, RenderSettings, Window};
+use super::{PixelStatistics, Provenance, RenderError, RenderSettings, Window};
 
 /// An extra picture that describes what the camera sees.
 #[derive(
@@ -77,11 +77,20 @@ pub struct Film {
     pub(super) instance_names: Vec<(u32, String)>,
     pub(super) material_names: Vec<(u32, String)>,
     pub(super) statistics: Vec<PixelStatistics>,
+    pub(super) provenance: Option<Provenance>,
 }
 
 impl Film {
-    /// A film with no samples yet.
-    pub(super) fn new(settings: &RenderSettings) -> Self {
+    /// A film with no samples yet. With a provenance, an EXR of it can be continued or merged.
+    pub fn new(
+        settings: &RenderSettings,
+        provenance: Option<Provenance>,
+    ) -> Result<Self, RenderError> {
+        settings.validate()?;
+        Ok(Self { provenance, ..Self::blank(settings) })
+    }
+
+    fn blank(settings: &RenderSettings) -> Self {
         let pixels = settings.window().pixel_count();
         let mut passes = settings.passes.clone();
         passes.sort();
@@ -102,16 +111,59 @@ impl Film {
             planes,
             instance_names: Vec::new(),
             material_names: Vec::new(),
-            statistics: vec![
-                PixelStatistics::default();
-                if settings.statistics { pixels } else { 0 }
-            ],
+            statistics: Vec::new(),
+            provenance: None,
         }
+    }
+
+    /// The film whose colour, and whose values and names for each pass, these are.
+    pub(crate) fn restore(
+        settings: &RenderSettings,
+        provenance: Provenance,
+        rgba: &[f32],
+        read: impl Fn(Pass) -> (Vec<f32>, Vec<(u32, String)>),
+    ) -> Self {
+        let mut film = Self { provenance: Some(provenance), ..Self::blank(settings) };
+        film.rgba.as_flattened_mut().copy_from_slice(rgba);
+        let most = settings.samples.len() as u32;
+        film.counts.fill(most);
+        for pass in film.passes.clone() {
+            let (values, names) = read(pass);
+            match pass {
+                Pass::InstanceId => film.instance_names = names,
+                Pass::MaterialId => film.material_names = names,
+                _ => {}
+            }
+            match pass {
+                Pass::SampleCount => {
+                    film.counts = values.iter().map(|&it| most.min(it as u32)).collect()
+                }
+                _ => film.planes[pass as usize] = values,
+            }
+        }
+        for (variance, &count) in
+            film.planes[Pass::Variance as usize].chunks_mut(3).zip(&film.counts)
+        {
+            variance.iter_mut().for_each(|it| *it *= count as f32 * (count as f32 - 1.0));
+        }
+        film
+    }
+
+    /// Checks that it can take the samples of a render, and makes room for their statistics.
+    pub(super) fn adopt(&mut self, settings: &RenderSettings) -> Result<(), RenderError> {
+        let has_variance = !self.planes[Pass::Variance as usize].is_empty();
+        let fits = (self.frame_size, self.window) == (settings.size, settings.window())
+            && self.passes.iter().all(|&pass| settings.wants(pass))
+            && (has_variance || settings.noise.is_none());
+        if settings.statistics {
+            self.statistics.resize(self.counts.len(), PixelStatistics::default());
+        }
+        if fits { Ok(()) } else { Err(RenderError::WrongFilm) }
     }
 
     /// A finished picture with no passes.
     pub fn from_rgba(size: [u32; 2], rgba: &[[f32; 4]]) -> Self {
-        let mut film = Self::new(&RenderSettings { size, ..RenderSettings::default() });
+        let mut film = Self::blank(&RenderSettings { size, ..RenderSettings::default() });
         film.rgba.copy_from_slice(rgba);
         film.counts.fill(1);
         film
@@ -174,7 +226,9 @@ impl Film {
 
     /// Text to store beside the pixels.
     pub fn attributes(&self) -> Vec<(String, String)> {
-        Vec::new()
+        let Some(mut record) = self.provenance.clone() else { return Vec::new() };
+        record.samples.end = record.samples.start + self.counts.iter().max().unwrap_or(&0);
+        vec![(Provenance::ATTRIBUTE.into(), serde_json::json!(record).to_string())]
     }
 
     /// The index of a pixel of the frame.
@@ -188,6 +242,18 @@ impl Film {
         let count = self.counts[pixel] as f32;
         let scatter = Vec3::from_slice(&self.planes[Pass::Variance as usize][3 * pixel..]);
         scatter / (count * (count - 1.0)).max(1.0)
+    }
+
+    /// Merges in the samples of a film of the same pixels and passes.
+    pub(super) fn add_film(&mut self, other: &Self) {
+        for (pixel, (&count, &rgba)) in other.counts.iter().zip(&other.rgba).enumerate() {
+            let read = |pass: Pass| {
+                other.planes[pass as usize].get(3 * pixel..).filter(|it| !it.is_empty())
+            };
+            let [scatter, albedo, normal] = [Pass::Variance, Pass::Albedo, Pass::Normal]
+                .map(|pass| read(pass).map_or(Vec3::ZERO, Vec3::from_slice));
+            self.add(pixel, &Estimate { count, rgba: rgba.into(), scatter, albedo, normal });
+        }
     }
 
     /// Merges further samples into a pixel (Chan et al. 1979).

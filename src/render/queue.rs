@@ -41,10 +41,10 @@ impl<const N: usize> Queue<N> {
     }
 
     /// Removes up to `count` of the newest entries, which are still in the cache.
-    pub fn take(&mut self, count: usize) -> (&[Ray], &[[f32; N]]) {
+    pub fn take(&mut self, count: usize) -> (&[Ray], &mut [[f32; N]]) {
         let range = self.len.saturating_sub(count)..self.len;
         self.len = range.start;
-        (&self.rays[range.clone()], &self.records[range])
+        (&self.rays[range.clone()], &mut self.records[range])
     }
 
     /// Appends the lanes that are set in `mask`.

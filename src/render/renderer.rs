@@ -2,16 +2,15 @@
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
 use strum::Display;
 
 use super::filter::FilterSampler;
-use super::schedule::{Round, Schedule};
+use super::schedule::{Round, Schedule, share_out};
 use super::wavefront::{Job, Wavefront};
-use super::{Film, Lens, RayKind, RenderError, RenderSettings, Totals, World, centres};
+use super::{Film, Lens, RayKind, RenderError, RenderSettings, Totals, World, centres, pilot};
 use crate::accel::Query;
 use crate::math::Ray;
 use crate::sampling::SamplePoints;
@@ -33,9 +32,6 @@ pub trait Observer: Sync {
     fn progress(&self, _progress: Progress) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
-
-    /// Called between rounds, with an evenly sampled picture.
-    fn checkpoint(&self, _film: &Film) {}
 
     /// Called with each batch of rays before it is traced. `pixel_of` a ray is in the frame.
     fn rays(&self, _: RayKind, _: Query, _rays: &[Ray], _pixel_of: &dyn Fn(usize) -> [u32; 2]) {}
@@ -82,18 +78,35 @@ pub fn render_with(
     settings: &RenderSettings,
     observer: &dyn Observer,
 ) -> Result<Rendering, RenderError> {
+    render_onto(Film::new(settings, None)?, world, camera, settings, observer, &mut |_| {})
+}
+
+/// Like [`render_with`], but adds to a film the samples that it lacks. `checkpoint` is called
+/// between rounds, with an evenly sampled picture.
+pub fn render_onto(
+    mut film: Film,
+    world: &World,
+    camera: &Camera,
+    settings: &RenderSettings,
+    observer: &dyn Observer,
+    checkpoint: &mut dyn FnMut(&Film),
+) -> Result<Rendering, RenderError> {
     let _span = tracing::info_span!("render").entered();
     settings.validate()?;
+    film.adopt(settings)?;
     let start = Instant::now();
     let lens = Lens::new(camera, settings.size);
-    let mut film = Film::new(settings);
     centres::fill(&mut film, world, &lens, settings);
 
     let filter = FilterSampler::new(settings.filter);
     let mut workers: Vec<_> =
         (0..rayon::current_num_threads()).map(|_| Wavefront::new(world)).collect();
-    let monitor = Monitor { settings, observer, start, totals: Mutex::default() };
-    let mut schedule = Schedule::new(settings);
+    let guide = pilot::learn(world, camera, settings, &mut workers);
+    let lacking =
+        film.counts.iter().map(|&count| settings.samples.len().saturating_sub(count as usize));
+    let monitor =
+        Monitor { settings, observer, start, planned: lacking.sum(), totals: Mutex::default() };
+    let schedule = Schedule::new(settings);
     let (mut outcome, mut time_per_path) = (Outcome::Finished, None::<f64>);
     while let Some(mut round) = schedule.next_round(&film) {
         if let Some(time_per_path) = time_per_path {
@@ -101,7 +114,7 @@ pub fn render_with(
                 outcome = Outcome::OutOfTime;
                 break;
             }
-            observer.checkpoint(&film);
+            checkpoint(&film);
         }
         let round_start = Instant::now();
         let points = SamplePoints::new(round.samples.clone(), settings.seed);
@@ -114,8 +127,9 @@ pub fn render_with(
             filter: &filter,
             points: &points,
             sample_count,
+            guide: guide.as_ref(),
         };
-        let before = time_per_path.map(|_| film.clone());
+        let before = (film.counts[0] > 0).then(|| film.clone());
         let stopped = monitor.run(&mut workers, &job, &round, &mut film, before.is_some());
         if let (true, Some(before)) = (stopped, before) {
             film = before;
@@ -135,6 +149,8 @@ struct Monitor<'a> {
     settings: &'a RenderSettings,
     observer: &'a dyn Observer,
     start: Instant,
+    /// The samples to take, in all pixels.
+    planned: usize,
     totals: Mutex<Totals>,
 }
 
@@ -149,17 +165,13 @@ impl Monitor<'_> {
         film: &mut Film,
         may_stop: bool,
     ) -> bool {
-        let tiles: Vec<_> = round.tiles().collect();
-        let (next, stopped, film) = (AtomicUsize::new(0), AtomicBool::new(false), Mutex::new(film));
-        workers.par_iter_mut().with_max_len(1).for_each(|worker| {
-            while !(may_stop && stopped.load(Relaxed))
-                && let Some(tile) = tiles.get(next.fetch_add(1, Relaxed))
-            {
-                let totals = worker.render_tile(job, tile, &film);
-                if self.observer.progress(self.add(totals)).is_break() {
-                    stopped.store(true, Relaxed);
-                }
+        let (stopped, film) = (AtomicBool::new(false), Mutex::new(film));
+        share_out(workers, round, |worker, _, tile| {
+            let totals = worker.render_tile(job, tile, &film);
+            if self.observer.progress(self.add(totals)).is_break() {
+                stopped.store(true, Relaxed);
             }
+            !(may_stop && stopped.load(Relaxed))
         });
         stopped.into_inner()
     }
@@ -167,10 +179,10 @@ impl Monitor<'_> {
     fn add(&self, tile: Totals) -> Progress {
         let mut totals = self.totals.lock().expect("no tile panicked");
         *totals += tile;
-        let planned = self.settings.window().pixel_count() * self.settings.samples.len();
+
         let by_time = |limit: Duration| self.start.elapsed().div_duration_f64(limit);
         let by_time = self.settings.time_limit.map_or(0.0, by_time);
-        let fraction = (totals.samples as f64 / planned as f64).max(by_time).min(1.0);
+        let fraction = (totals.samples as f64 / self.planned as f64).max(by_time).min(1.0);
         Progress { fraction, rays: totals.rays.iter().sum() }
     }
 

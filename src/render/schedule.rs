@@ -1,8 +1,10 @@
 //! Which pixels take which samples next. Nothing here depends on the number of threads.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use glam::{Vec3, Vec4};
+use rayon::prelude::*;
 
 use super::{Film, RenderSettings, Window};
 
@@ -16,7 +18,7 @@ const LEAST_TILES: usize = 128;
 /// A render with more paths than this starts with short rounds, to have a picture soon.
 const ONE_ROUND_PATHS: usize = 1 << 22;
 /// A round is no longer than this, unless it has one sample for each pixel.
-const ROUND_PATHS: usize = 1 << 24;
+const ROUND_PATHS: usize = 1 << 23;
 /// With fewer samples, a region's variance says too little.
 const LEAST_ADAPTIVE_SAMPLES: u32 = 16;
 
@@ -27,6 +29,11 @@ pub(super) struct Round {
 }
 
 impl Round {
+    /// The first sample of every pixel.
+    pub fn first(window: Window) -> Self {
+        Self { blocks: blocks(window), samples: 0..1 }
+    }
+
     pub fn pixel_count(&self) -> usize {
         self.blocks.iter().map(|block| block.pixel_count()).sum()
     }
@@ -39,6 +46,21 @@ impl Round {
     }
 }
 
+/// Hands the tiles of a round, numbered and in order, to whichever worker is free. A worker stops
+/// when `work` says not to go on.
+pub(super) fn share_out<W: Send>(
+    workers: &mut [W],
+    round: &Round,
+    work: impl Fn(&mut W, usize, &[Window]) -> bool + Sync,
+) {
+    let tiles = Mutex::new(round.tiles().enumerate());
+    let next = || tiles.lock().expect("taking a tile cannot panic").next();
+    workers
+        .par_iter_mut()
+        .with_max_len(1)
+        .for_each(|worker| while next().is_some_and(|(index, tile)| work(worker, index, tile)) {});
+}
+
 /// The pixels of a block, along a Z curve so that consecutive rays stay close together.
 pub(super) fn pixels(Window { origin, size }: Window) -> impl Iterator<Item = [u32; 2]> {
     let compact = |bits: u32| (bits & 1) | ((bits >> 1) & 2) | ((bits >> 2) & 4);
@@ -49,7 +71,7 @@ pub(super) fn pixels(Window { origin, size }: Window) -> impl Iterator<Item = [u
 }
 
 /// A window in blocks, along a Z curve.
-pub(super) fn blocks(Window { origin, size }: Window) -> Vec<Window> {
+fn blocks(Window { origin, size }: Window) -> Vec<Window> {
     let steps = |axis: usize| (0..size[axis]).step_by(BLOCK_SIDE as usize);
     let mut blocks: Vec<_> = steps(1)
         .flat_map(|y| steps(0).map(move |x| [x, y]))
@@ -76,32 +98,40 @@ impl<'a> Schedule<'a> {
     }
 
     /// What `film` needs next: the blocks that are unfinished and furthest behind.
-    pub fn next_round(&mut self, film: &Film) -> Option<Round> {
+    pub fn next_round(&self, film: &Film) -> Option<Round> {
         let RenderSettings { samples, noise, time_limit, .. } = self.settings;
         let count = |block: &Window| film.counts[film.index(block.origin)];
         let total = samples.len() as u32;
-        self.blocks.retain(|block| count(block) < total);
-        if let Some(target) = *noise {
-            let floor = darkness_floor(film);
-            self.blocks.retain(|block| {
-                count(block) < LEAST_ADAPTIVE_SAMPLES
-                    || relative_error(film, *block, floor) > target
-            });
-        }
-        let done = self.blocks.iter().map(count).min()?;
-        let blocks: Vec<_> = self.blocks.iter().copied().filter(|it| count(it) == done).collect();
+        let floor = if noise.is_some() { darkness_floor(film) } else { 0.0 };
+        let is_clean = |block: &Window| {
+            let is_due = count(block) > 0 && next_check(count(block) - 1) == count(block);
+            noise.is_some_and(|target| is_due && relative_error(film, *block, floor) <= target)
+        };
+        let unfinished = self.blocks.par_iter().filter(|it| count(it) < total && !is_clean(it));
+        let mut blocks: Vec<_> = unfinished.copied().collect();
+        let done = blocks.iter().map(count).min()?;
+        blocks.retain(|block| count(block) == done);
 
         let pixels = blocks.len() * BLOCK_PIXELS;
         let is_short = pixels * total as usize <= ONE_ROUND_PATHS;
         let wanted = match (noise, time_limit) {
             (None, None) if is_short => total,
-            (Some(_), _) if done >= LEAST_ADAPTIVE_SAMPLES => (done / 4).next_power_of_two(),
-            _ => done.max(1),
+            (None, _) => done.max(1),
+            (Some(_), _) => done.max(1).min(next_check(done) - done),
         };
         let longest = (ROUND_PATHS / pixels).clamp(1, TILE_PATHS / BLOCK_PIXELS);
         let length = wanted.min(1 << longest.ilog2()).min(total - done);
         Some(Round { blocks, samples: samples.start + done..samples.start + done + length })
     }
+}
+
+/// The next count at which a block is judged. These are fixed, so that a resumed render stops
+/// where an unbroken one would.
+fn next_check(count: u32) -> u32 {
+    if count < LEAST_ADAPTIVE_SAMPLES {
+        return LEAST_ADAPTIVE_SAMPLES;
+    }
+    (count + 1).next_multiple_of(1 << (count.ilog2() - 2))
 }
 
 fn level(film: &Film, pixel: usize) -> Vec3 {

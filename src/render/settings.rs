@@ -103,6 +103,8 @@ pub enum RenderError {
     BadCrop([u32; 2]),
     #[error("a pixel needs from 1 to {MAX_SAMPLES} samples")]
     BadSampleCount,
+    #[error("the film was made for other settings")]
+    WrongFilm,
 }
 
 impl RenderSettings {

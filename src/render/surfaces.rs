@@ -26,14 +26,7 @@ pub(super) struct Hits<S: Simd> {
 impl<S: Simd> Hits<S> {
     #[inline(always)]
     pub fn gather(hits: &[Hit], materials: &[u32], index: Int<S>) -> Self {
-        let [t, instance, triangle, u, v] = Float::gather_with(
-            index.simd(),
-            #[inline(always)]
-            |lane| {
-                let Hit { t, instance, triangle, u, v } = hits[index.lane(lane) as usize];
-                [t, f32::from_bits(instance), f32::from_bits(triangle), u, v]
-            },
-        );
+        let [t, instance, triangle, u, v] = Float::gather_row(bytemuck::cast_slice(hits), index);
         let (instance, triangle) = (instance.to_bits(), triangle.to_bits());
         Self { t, instance, triangle, at: [u, v], material: Int::gather(materials, index) }
     }

@@ -9,7 +9,8 @@ use glam::Vec4;
 
 use super::filter::FilterSampler;
 use super::grouping::Order;
-use super::path::{Path, PathQueue, ShadowQueue};
+use super::guide::{Guide, Trail};
+use super::path::{Path, PathQueue, SINK, ShadowQueue};
 use super::samples::Samples;
 use super::shade::{Batch, Sinks};
 use super::{
@@ -18,7 +19,7 @@ use super::{
 use super::{escape, schedule, shade};
 use crate::accel::{Counts, Hit, Query, Tracer};
 use crate::math::Ray;
-use crate::sampling::{SamplePoints, Sampler, mix, mix_lanes};
+use crate::sampling::{Numbers, SamplePoints, Sampler, mix, mix_lanes};
 use crate::simd::wide::{Int, Mask, lanes};
 
 /// Paths that pass through the stages together: enough to keep the tracer's slots full, and few
@@ -34,6 +35,7 @@ pub(super) struct Job<'a> {
     pub filter: &'a FilterSampler,
     pub points: &'a SamplePoints,
     pub sample_count: u32,
+    pub guide: Option<&'a Guide>,
 }
 
 /// One thread's working memory.
@@ -45,6 +47,8 @@ pub(super) struct Wavefront<'a> {
     /// To near lights and to far ones. The latter are often parallel, and trace faster together.
     shadows: [ShadowQueue; 2],
     order: Order,
+    /// Only during the pilot.
+    trail: Option<Trail>,
     clock: Clock,
 }
 
@@ -62,12 +66,28 @@ impl<'a> Wavefront<'a> {
             paths: vec![PathQueue::default()],
             shadows: Default::default(),
             order: Order::default(),
+            trail: None,
             clock: Clock { totals: Totals::default(), last: Instant::now() },
         }
     }
 
     /// Adds the job's samples of some blocks of pixels to the film.
     pub fn render_tile(&mut self, job: &Job, blocks: &[Window], film: &Mutex<&mut Film>) -> Totals {
+        self.trace_tile(job, blocks);
+        self.develop(film);
+        self.clock.totals
+    }
+
+    /// Follows the job's paths from some blocks of pixels, and gives their record.
+    pub fn explore_tile(&mut self, job: &Job, blocks: &[Window]) -> Trail {
+        self.trail = Some(Trail::default());
+        self.trace_tile(job, blocks);
+        let mut trail = self.trail.take().unwrap_or_default();
+        trail.sums = self.samples.radiance.clone();
+        trail
+    }
+
+    fn trace_tile(&mut self, job: &Job, blocks: &[Window]) {
         let _span = tracing::info_span!("tile").entered();
         self.clock = Clock { totals: Totals::default(), last: Instant::now() };
         self.caster.pixels.clear();
@@ -80,8 +100,6 @@ impl<'a> Wavefront<'a> {
             self.caster.statistics.resize(self.caster.pixels.len(), PixelStatistics::default());
         }
         dispatch!(job.world.accel().simd_level().token(), simd => self.follow_paths(simd, job));
-        self.develop(film);
-        self.clock.totals
     }
 
     /// Takes the deepest full batch first, which keeps the queues short. Camera rays refill them,
@@ -114,11 +132,11 @@ impl<'a> Wavefront<'a> {
             let pixel = Int::gather(&self.caster.pixels, slot >> bits);
             let stream = mix_lanes(mix_lanes(pixel) ^ mix(job.settings.seed));
             let sampler = Sampler { points: job.points, sample: wanted.keep(sample), stream };
-            let [u, v, aperture @ ..] = sampler.get(0);
+            let [u, v, aperture @ ..] = sampler.get(Numbers::Camera);
             let x = (pixel & 0xffff).to_float() + (job.filter.offset(u) + 0.5);
             let y = (pixel >> 16).to_float() + (job.filter.offset(v) + 0.5);
             let rays = job.lens.rays([x, y], aperture);
-            self.paths[0].push(wanted, rays, Path::from_camera(slot, stream).record());
+            self.paths[0].push(wanted, rays, Path::from_camera(slot, sample, stream).record());
         }
         self.clock.lap(Stage::Generate);
     }
@@ -131,6 +149,9 @@ impl<'a> Wavefront<'a> {
         let [current, next, ..] = &mut self.paths[depth..] else { unreachable!() };
         let (rays, paths) = current.take(BATCH);
         let (world, depth) = (job.world, depth as u32);
+        if let (1.., Some(trail)) = (depth, &mut self.trail) {
+            trail.extend(simd, rays, paths, &mut self.samples.radiance);
+        }
 
         // After the last bounce only emission counts, so without emitters any hit ends the path.
         let is_last = depth > 0 && depth == job.settings.max_bounces && !world.surfaces.has_glow();
@@ -139,7 +160,7 @@ impl<'a> Wavefront<'a> {
             0 => (RayKind::Camera, Stage::TraceCamera),
             _ => (RayKind::Bounce, Stage::TraceBounce),
         };
-        let pixel_of = |ray: usize| paths[ray][8].to_bits() >> self.samples.sample_bits;
+        let pixel_of = |ray: usize| paths[ray][SINK].to_bits() >> self.samples.sample_bits;
         let hits = self.caster.cast(job, query, kind, rays, pixel_of);
         self.clock.totals.rays[kind as usize] += rays.len() as u64;
         self.clock.lap(stage);
@@ -165,7 +186,7 @@ impl<'a> Wavefront<'a> {
             let (rays, records) = queue.take(usize::MAX);
             let pixel_of = |ray: usize| records[ray][3].to_bits() >> self.samples.sample_bits;
             let hits = self.caster.cast(job, Query::Any, RayKind::Shadow, rays, pixel_of);
-            for (hit, &record) in hits.iter().zip(records) {
+            for (hit, &record) in hits.iter().zip(&*records) {
                 let unblocked = Vec4::splat(hit.t).cmpeq(Vec4::INFINITY);
                 let light = Vec4::select(unblocked, Vec4::from(record).with_w(0.0), Vec4::ZERO);
                 self.samples.radiance[record[3].to_bits() as usize] += light;

@@ -16,6 +16,30 @@ pub(crate) const ONE_BELOW: f32 = 1.0 - f32::EPSILON;
 /// Sets of four dimensions in the table. Later sets use its points again, with other flips.
 const SETS: u32 = 32;
 
+/// The sets that matter most are dimensions of one sequence, and so are stratified against each
+/// other. Each of the rest has a sequence of its own.
+const JOINT: [Numbers; sobol::DIMENSIONS / 4] =
+    [Numbers::Bounce(0), Numbers::Camera, Numbers::Light(1), Numbers::Bounce(1)];
+
+/// What a set of four numbers is for, and after how many bounces.
+#[derive(Clone, Copy)]
+pub(crate) enum Numbers {
+    Camera,
+    Bounce(u32),
+    Light(u32),
+}
+
+impl Numbers {
+    #[inline(always)]
+    fn set(self) -> u32 {
+        match self {
+            Self::Camera => 0,
+            Self::Bounce(depth) => depth.wrapping_mul(2) | 1,
+            Self::Light(depth) => depth.wrapping_add(1).wrapping_mul(2),
+        }
+    }
+}
+
 /// The points of a range of samples.
 pub(crate) struct SamplePoints {
     /// By set, then by sample; the bits are those of 32-bit fractions.
@@ -26,8 +50,10 @@ pub(crate) struct SamplePoints {
 impl SamplePoints {
     pub fn new(samples: Range<u32>, seed: u32) -> Self {
         let point = |set: u32, sample| {
-            let seed = mix(seed) ^ mix(set + 1);
-            [0, 1, 2, 3].map(|axis| f32::from_bits(sobol::coordinate(sample, axis, seed)))
+            let joint = JOINT.iter().position(|numbers| numbers.set() == set);
+            let (first, sequence) = joint.map_or((0, set + 1), |place| (4 * place, 0));
+            let seed = mix(seed) ^ mix(sequence);
+            [0, 1, 2, 3].map(|axis| f32::from_bits(sobol::coordinate(sample, first + axis, seed)))
         };
         let rows = (0..SETS).flat_map(|set| samples.clone().map(move |sample| point(set, sample)));
         Self { rows: rows.collect(), sample_count: samples.len() as u32 }
@@ -47,7 +73,8 @@ pub(crate) struct Sampler<'a, S: Simd> {
 impl<S: Simd> Sampler<'_, S> {
     /// Four numbers in [0, 1). The first two are the best stratified pair.
     #[inline(always)]
-    pub fn get(&self, set: u32) -> [Float<S>; 4] {
+    pub fn get(&self, numbers: Numbers) -> [Float<S>; 4] {
+        let set = numbers.set();
         let row = self.sample + set % SETS * self.points.sample_count;
         let [a, b, c, d] = Float::gather_row(&self.points.rows, row);
         let first = mix_lanes(self.stream ^ mix(set + 1));

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use super::regions::{Region, divide};
 use super::{LightSample, Receiver, brightness, mis_weight};
-use crate::sampling::Discrete;
+use crate::sampling::{Discrete, warp};
 use crate::scene::{Environment, EnvironmentSource};
 use crate::shading::{self, Image, Sky, Texels};
 use crate::simd::wide::{Float, Int, Vector};
@@ -39,6 +39,8 @@ pub(crate) struct EnvironmentLight<'a> {
     regions: Vec<[f32; 4]>,
     /// A distribution over the regions for each bin of normals, and a last one for no normal.
     choice: Option<Discrete>,
+    /// Whether its light comes from several sides, not from one sun.
+    is_spread: bool,
 }
 
 impl<'a> EnvironmentLight<'a> {
@@ -75,14 +77,17 @@ impl<'a> EnvironmentLight<'a> {
         });
         let total: f64 = regions.iter().map(|region| region.sum).sum();
         let turns = (environment.rotation / TAU).rem_euclid(1.0);
+        let cones = cones(&regions, size, turns, total);
+        let pull: Vec3 = cones.iter().map(|cone| cone.axis * cone.weight).sum();
         Some(Self {
+            is_spread: pull.length() < 0.9 * cones.iter().map(|cone| cone.weight).sum::<f32>(),
             texels,
             size,
             strength: environment.strength,
             turns,
             floor,
             density_scale: if regions.is_empty() { 0.0 } else { total.recip() as f32 },
-            choice: (!regions.is_empty()).then(|| choice_by_normal(&regions, size, turns, total)),
+            choice: (!regions.is_empty()).then(|| choice_by_normal(&cones)),
             regions: regions
                 .iter()
                 .map(|Region { corner: [x, y], size: [w, h], .. }| [x, y, w, h].map(|&n| n as f32))
@@ -93,6 +98,11 @@ impl<'a> EnvironmentLight<'a> {
     /// Whether any of it is bright enough to be sampled.
     pub fn is_sampled(&self) -> bool {
         self.choice.is_some()
+    }
+
+    /// How many samples a camera ray's hit should take.
+    pub fn draws(&self) -> u32 {
+        if self.is_spread { 2 } else { 1 }
     }
 
     /// The radiance from a unit vector, weighted for a ray that was sampled with density `pdf`.
@@ -183,31 +193,20 @@ fn tent<S: Simd>(u: Float<S>) -> Float<S> {
 
 #[inline(always)]
 fn normal_bin<S: Simd>(normal: Vector<S>) -> Int<S> {
-    let size = normal.abs();
-    let length = size.x + size.y + size.z;
-    let (x, z, lower) = (normal.x / length, normal.z / length, normal.y.lt(0.0));
-    let (x, z) = (
-        lower.select((1.0 - z.abs()).copysign(x), x),
-        lower.select((1.0 - x.abs()).copysign(z), z),
-    );
-    let half = NORMAL_GRID as f32 / 2.0;
-    let (column, row) = (x.mul_add(half, half).to_int(), z.mul_add(half, half).to_int());
-    let bin = row.min(NORMAL_GRID - 1) * NORMAL_GRID + column.min(NORMAL_GRID - 1);
-    length.gt(0.0).select(bin, Int::splat(length.simd(), NORMAL_GRID * NORMAL_GRID))
+    let unknown = Int::splat(normal.simd(), NORMAL_GRID * NORMAL_GRID);
+    normal.length_squared().gt(0.0).select(warp::octahedral_cell(normal, NORMAL_GRID), unknown)
 }
 
-fn bin_centre(bin: u32) -> Vec3 {
-    let cell = Vec2::new((bin % NORMAL_GRID) as f32, (bin / NORMAL_GRID) as f32);
-    let flat = (cell + 0.5) * (2.0 / NORMAL_GRID as f32) - 1.0;
-    let y = 1.0 - flat.abs().element_sum();
-    let folded = (1.0 - Vec2::new(flat.y, flat.x).abs()).copysign(flat);
-    let flat = if y < 0.0 { folded } else { flat };
-    Vec3::new(flat.x, y, flat.y).normalize()
+/// The directions of a region, widened by the spread of a bin of normals.
+struct Cone {
+    axis: Vec3,
+    spread: f32,
+    weight: f32,
 }
 
-fn choice_by_normal(regions: &[Region], size: [u32; 2], turns: f32, total: f64) -> Discrete {
+fn cones(regions: &[Region], size: [u32; 2], turns: f32, total: f64) -> Vec<Cone> {
     let radians_per_texel = Vec2::new(TAU / size[0] as f32, PI / size[1] as f32);
-    let cones: Vec<_> = regions
+    regions
         .iter()
         .map(|region| {
             let [corner, size] = [region.corner, region.size].map(|xy| xy.map(|n| n as f32).into());
@@ -216,18 +215,24 @@ fn choice_by_normal(regions: &[Region], size: [u32; 2], turns: f32, total: f64) 
             let axis = Vec3::new(middle.y.sin() * cos, middle.y.cos(), middle.y.sin() * sin);
             // The least weight keeps every region within the resolution of an `f32`.
             let weight = ((region.weight / total) as f32).max(1e-4);
-            (axis, ((size + 1.0) * radians_per_texel).length() / 2.0 + NORMAL_SPREAD, weight)
+            let spread = ((size + 1.0) * radians_per_texel).length() / 2.0 + NORMAL_SPREAD;
+            Cone { axis, spread, weight }
         })
-        .collect();
-    let mut choice = Discrete::new(regions.len());
-    for normal in (0..NORMAL_GRID * NORMAL_GRID).map(bin_centre) {
-        let weights = cones.iter().map(|&(axis, spread, weight)| {
+        .collect()
+}
+
+fn choice_by_normal(cones: &[Cone]) -> Discrete {
+    let mut choice = Discrete::new(cones.len());
+    for normal in
+        (0..NORMAL_GRID * NORMAL_GRID).map(|bin| warp::octahedral_centre(bin, NORMAL_GRID))
+    {
+        let weights = cones.iter().map(|&Cone { axis, spread, weight }| {
             let cosine = axis.dot(normal);
             let may_be_seen = cosine > -spread.min(PI / 2.0).sin() - 1e-3;
             if may_be_seen { weight * (cosine + cosine.hypot(spread / 2.0)) } else { 0.0 }
         });
         choice.push(&weights.collect::<Vec<_>>());
     }
-    choice.push(&cones.iter().map(|cone| cone.2).collect::<Vec<_>>());
+    choice.push(&cones.iter().map(|cone| cone.weight).collect::<Vec<_>>());
     choice
 }

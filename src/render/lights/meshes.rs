@@ -9,7 +9,8 @@ use glam::{Affine3, Mat3, Vec3};
 
 use super::cluster::Cluster;
 use super::tree::LightForest;
-use super::{LightSample, Receiver, brightness};
+use super::triangle::SeenTriangle;
+use super::{LightSample, Receiver, brightness, draws_among};
 use crate::math::{Aabb, gamma};
 use crate::render::facet::{Facet, Placement};
 use crate::render::surfaces::{Hits, Surfaces};
@@ -122,6 +123,11 @@ impl MeshLights {
         Some(self.lamps.len() as u32 - 1)
     }
 
+    /// How many samples a camera ray's hit should take.
+    pub fn draws(&self) -> u32 {
+        draws_among(self.instances.len().max(self.triangles.len() / 16))
+    }
+
     #[simd]
     pub fn sample<S: Simd>(
         &self,
@@ -144,13 +150,14 @@ impl MeshLights {
         let triangle = Int::gather(&self.triangles, light.item);
         let facet = Facet::gather(surfaces.scene, instance, triangle, placement);
 
-        let at = warp::triangle([u, v]);
+        let seen = SeenTriangle::new(&facet, receiver.position);
+        let at = seen.sample([u, v]);
         let (position, clearance) = facet.locate(at);
         let offset = position - receiver.position;
         let distance = offset.length();
         let direction = offset / distance;
         let cosine = -facet.normal.dot(direction);
-        let pdf = emitter.probability * light.probability * density(&facet, distance, cosine);
+        let pdf = emitter.probability * light.probability * seen.pdf(distance, cosine);
         let material = Int::gather(&self.materials, light.item);
         let radiance =
             surfaces.materials.emission(material, &facet.uv(at, self.uv_sets), cosine.gt(0.0));
@@ -190,7 +197,9 @@ impl MeshLights {
         let probability = self.instance_tree.probability(simd, emitter, receiver)
             * self.triangle_trees.probability(simd, light, &local);
         let facet = Facet::gather(surfaces.scene, hits.instance, hits.triangle, placement);
-        let pdf = probability * density(&facet, hits.t, facet.normal.dot(*direction));
+        let pdf = probability
+            * SeenTriangle::new(&facet, receiver.position)
+                .pdf(hits.t, facet.normal.dot(*direction));
         (Int::load(simd, &found[0]).eq(1) & pdf.is_finite()).keep(pdf)
     }
 
@@ -224,13 +233,6 @@ impl Lamp {
                 .max(f32::MIN_POSITIVE),
         }
     }
-}
-
-/// The density by solid angle of a point chosen evenly over the triangle.
-#[inline(always)]
-fn density<S: Simd>(facet: &Facet<S>, distance: Float<S>, cosine: Float<S>) -> Float<S> {
-    let (_, [first, second]) = facet.outline();
-    distance.square() * 2.0 / (first.cross(second).dot(facet.normal) * cosine).abs()
 }
 
 #[inline(always)]

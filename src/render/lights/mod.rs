@@ -9,13 +9,17 @@ mod environment;
 mod meshes;
 mod punctual;
 mod regions;
+#[cfg(test)]
+mod tests;
 mod tree;
+mod triangle;
 
 use fearless_simd::Simd;
 use glam::Vec3;
 
 use super::surfaces::Surfaces;
-use crate::scene::{Environment, EnvironmentSource, LightKind};
+use crate::scene::{Environment, EnvironmentSource, LightKind, Scene};
+use crate::shading::Material;
 use crate::simd::SimdLevel;
 use crate::simd::wide::{Float, Vector};
 pub(super) use distant::DistantLight;
@@ -75,11 +79,25 @@ impl<'a> Lights<'a> {
 
         const STUDIO: &Environment =
             &Environment { source: EnvironmentSource::Studio, strength: 1.0, rotation: 0.0 };
-        let unlit = meshes.is_none() && punctual.is_none() && distant.is_empty();
+        let has_lamp = meshes.is_some() && scene.materials.iter().any(|it| is_lamp(it, scene));
+        let unlit = !has_lamp && punctual.is_none() && distant.is_empty();
         let environment = scene.environment.as_ref().or(unlit.then_some(STUDIO));
         distant.extend(environment.and_then(DistantLight::sun_of));
         Self { meshes, punctual, distant, environment: environment.and_then(EnvironmentLight::new) }
     }
+}
+
+/// The more lights there are, the noisier the choice among them, and the more samples pay.
+fn draws_among(lights: usize) -> u32 {
+    lights.isqrt().clamp(1, 4) as u32
+}
+
+/// Whether a material is meant to light its scene. One that is no brighter than white is a label
+/// or a status light, unless it is a plain panel in a scene that was composed for a camera.
+fn is_lamp(material: &Material, scene: &Scene) -> bool {
+    let strength = material.emission.factor.max_element();
+    strength > 1.0
+        || (strength > 0.0 && material.emission.texture.is_none() && !scene.cameras.is_empty())
 }
 
 /// One number for how much a colour matters. Unlike luminance, it does not slight blue.

@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::cluster::Cluster;
 use super::tree::LightForest;
-use super::{LightSample, Receiver, brightness};
+use super::{LightSample, Receiver, brightness, draws_among};
 use crate::sampling::warp;
 use crate::scene::{Light, LightKind};
 use crate::simd::wide::{Float, Int, Vector};
@@ -24,6 +24,11 @@ impl PunctualLights {
         let mut tree = LightForest::default();
         let root = (!rows.is_empty()).then(|| tree.add(clusters.into_iter()).0)?;
         Some(Self { rows, tree, root })
+    }
+
+    /// How many samples a camera ray's hit should take.
+    pub fn draws(&self) -> u32 {
+        draws_among(self.rows.len())
     }
 
     #[simd]

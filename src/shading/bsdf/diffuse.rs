@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 use super::{Bsdf, Evaluation, Polar, Sample, Scatter};
 use crate::shading::inputs::DiffuseInputs;
 use crate::shading::{Materials, SurfacePoint};
-use crate::simd::wide::{Float, Frame, Mask, Vector};
+use crate::simd::wide::{Float, Mask, Vector};
 
 /// Lambertian reflection, in any frame.
 #[derive(Clone, Copy)]
@@ -24,7 +24,8 @@ impl<S: Simd> Diffuse<S> {
     /// A sphere that rests on the surface is seen from there with a cosine density.
     #[inline(always)]
     pub fn sample(&self, polar: Polar<S>) -> Vector<S> {
-        (polar.on_cap(Float::splat(self.normal.simd(), 2.0)) + self.normal).normalize()
+        let chord = polar.on_cap(Float::splat(self.normal.simd(), 2.0)) + self.normal;
+        chord.length_squared().gt(1e-10).select(chord.normalize(), self.normal)
     }
 }
 
@@ -47,17 +48,14 @@ impl<S: Simd> Bsdf<S> for LambertBsdf<S> {
 
     #[inline(always)]
     fn sample(&self, square: [Float<S>; 2], lobe: Float<S>) -> Sample<S> {
-        let Polar { sin, cos, height } = Polar::new(square);
-        let (radius, z) = (height.sqrt(), (1.0 - height).sqrt());
+        // The numbers pick a point in world space, with no frame whose axes could flip between
+        // neighbouring normals. The renderer's guide learns where in the square the light is.
+        let direction = self.0.sample(Polar::new(square));
         let never = Mask::splat(lobe.simd(), false);
         Sample {
-            direction: Frame::around(self.0.normal).to_world(Vector::new(
-                radius * cos,
-                radius * sin,
-                z,
-            )),
+            direction,
             weight: self.0.albedo,
-            pdf: z * FRAC_1_PI,
+            pdf: direction.dot(self.0.normal).max(0.0) * FRAC_1_PI,
             specular: never,
             crosses: never,
             eta: Float::splat(lobe.simd(), 1.0),

@@ -137,7 +137,9 @@ fn an_environment_lights_by_its_integral() {
     // The integral of (n + 2) / 2 cosⁿ, times the cosine, is π.
     let lobe = |towards: Vec3| Vec3::splat(0.5 + 11.0 * towards.y.max(0.0).powi(20));
     for strategy in STRATEGIES {
-        let mut stage = Stage::floor().environment(map(256, lobe)).set(|it| it.strategy = strategy);
+        let mut stage = Stage::floor()
+            .environment(map(256, lobe))
+            .set(|it| (it.strategy, it.samples) = (strategy, 0..512));
         stage.scene.environment.as_mut().unwrap().strength = 2.0;
         assert_close(stage.mean(), 3.0, 6e-3);
     }

@@ -1,0 +1,35 @@
+//! `apexray merge`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use apexray::output::read_film;
+use apexray::render::Merger;
+use apexray::scene::SceneSettings;
+
+use super::output_args::OutputArgs;
+
+/// Join the shards of one render
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  apexray merge part-*.exr -o whole.exr -o whole.png")]
+pub struct MergeArgs {
+    /// The EXRs that `render --shard` wrote, in any order
+    #[arg(required = true, value_name = "PART.exr")]
+    parts: Vec<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl MergeArgs {
+    pub fn run(self) -> Result<()> {
+        let mut merger = Merger::default();
+        for path in &self.parts {
+            merger.add(read_film(path)?).with_context(|| format!("cannot merge {path:?}"))?;
+        }
+        let film = merger.finish().context("cannot merge")?;
+        self.output.prepare(&SceneSettings::default(), film.passes())?.write(&film)?;
+        let (count, spp) = (self.parts.len(), film.sample_counts()[0]);
+        Ok(writeln!(std::io::stdout(), "merged {count} shards into {spp} samples a pixel")?)
+    }
+}

@@ -1,0 +1,111 @@
+//! Reads back an EXR that apexray wrote, to continue it or to merge it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use exr::meta::MetaData;
+use exr::meta::attribute::AttributeValue;
+use exr::meta::header::Header;
+use exr::prelude::{FlatSamples, Vec2, read_first_flat_layer_from_file};
+use strum::VariantArray;
+
+use super::exr::{channel_names, names_attribute};
+use crate::render::{Film, Pass, Provenance, RenderError, RenderSettings, Window};
+
+/// A file is not a picture that can be continued.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read {path:?}")]
+pub struct ReadError {
+    /// The file.
+    pub path: PathBuf,
+    source: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Cause {
+    #[error("{}", .0.to_string().escape_debug())]
+    Exr(exr::error::Error),
+    #[error("it is not a regular file")]
+    NotAFile,
+    #[error("it has no record of how it was rendered")]
+    NoRecord,
+    #[error("its record of how it was rendered is damaged")]
+    BadRecord,
+    #[error("its record has version {0}, which needs a later release of apexray")]
+    TooNew(u64),
+    #[error(transparent)]
+    Settings(#[from] RenderError),
+    #[error("its colour channels are missing")]
+    NoColor,
+}
+
+/// The film that an EXR was written from. Of a denoised one, it is the noisy picture.
+pub fn read_film(path: &Path) -> Result<Film, ReadError> {
+    read(path).map_err(|source| ReadError { path: path.into(), source })
+}
+
+fn read(path: &Path) -> Result<Film, Cause> {
+    if path.metadata().is_ok_and(|it| !it.is_file()) {
+        return Err(Cause::NotAFile);
+    }
+    // The header is checked before anything is allocated for its pixels.
+    let meta = MetaData::read_from_file(path, false).map_err(Cause::Exr)?;
+    let header = meta.headers.first().ok_or(Cause::NoRecord)?;
+    let record = text(header, Provenance::ATTRIBUTE).ok_or(Cause::NoRecord)?;
+    let record: serde_json::Value = serde_json::from_slice(record).map_err(|_| Cause::BadRecord)?;
+    if let Some(version) = record["version"].as_u64().filter(|&it| it > Provenance::VERSION.into())
+    {
+        return Err(Cause::TooNew(version));
+    }
+    let provenance: Provenance = serde_json::from_value(record).map_err(|_| Cause::BadRecord)?;
+    let pair = |Vec2(x, y): Vec2<usize>| [x, y].map(|value| value.try_into().unwrap_or(u32::MAX));
+    let Vec2(x, y) = header.own_attributes.layer_position;
+    let has =
+        |name: &&str| header.channels.list.iter().any(|it| it.name.as_slice() == name.as_bytes());
+    let settings = RenderSettings {
+        size: pair(header.shared_attributes.display_window.size),
+        crop: Some(Window { origin: [x as u32, y as u32], size: pair(header.layer_size) }),
+        samples: provenance.samples(),
+        passes: Pass::VARIANTS
+            .iter()
+            .copied()
+            .filter(|&it| channel_names(it).iter().all(has))
+            .collect(),
+        ..RenderSettings::default()
+    };
+    settings.validate()?;
+    let color = [["noisy.R", "noisy.G", "noisy.B", "A"], ["R", "G", "B", "A"]];
+    let color = color.iter().find(|names| names.iter().all(has)).ok_or(Cause::NoColor)?;
+
+    let image = read_first_flat_layer_from_file(path).map_err(Cause::Exr)?;
+    let channels = &image.layer_data.channel_data.list;
+    let channels: HashMap<_, _> =
+        channels.iter().map(|it| (it.name.as_slice(), &it.sample_data)).collect();
+    let pixels = header.layer_size.area();
+    let interleave = |names: &[&str]| {
+        let mut values = vec![0.0; pixels * names.len()];
+        for (offset, name) in names.iter().enumerate() {
+            let samples = channels
+                .get(name.as_bytes())
+                .into_iter()
+                .copied()
+                .flat_map(FlatSamples::values_as_f32);
+            values[offset..]
+                .iter_mut()
+                .step_by(names.len())
+                .zip(samples)
+                .for_each(|(to, from)| *to = from);
+        }
+        values
+    };
+    let names = |pass| serde_json::from_slice(text(header, &names_attribute(pass))?).ok();
+    let pass = |pass| (interleave(channel_names(pass)), names(pass).unwrap_or_default());
+    Ok(Film::restore(&settings, provenance, &interleave(color), pass))
+}
+
+fn text<'a>(header: &'a Header, name: &str) -> Option<&'a [u8]> {
+    match header.own_attributes.other.iter().find(|(key, _)| key.as_slice() == name.as_bytes())? {
+        (_, AttributeValue::Text(text)) => Some(text.as_slice()),
+        _ => None,
+    }
+}

@@ -1,0 +1,139 @@
+//! Hashes of what a scene looks like, by which a changed one is known.
+//!
+//! Saved pictures hold them, so they must not change between releases: each value is named here,
+//! and a feature that is added later may join only where a scene uses it.
+
+use bytemuck::NoUninit;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::scene::{Camera, EnvironmentSource, LightKind, Projection, Scene};
+use crate::shading::{AlphaMode, Image, Material, Param, Texels};
+
+struct Hasher(Xxh3);
+
+impl Hasher {
+    fn finish(fill: impl FnOnce(&mut Self)) -> String {
+        let mut hasher = Self(Xxh3::new());
+        fill(&mut hasher);
+        format!("{:016x}", hasher.0.digest())
+    }
+
+    fn add<T: NoUninit>(&mut self, values: &[T]) -> &mut Self {
+        self.0.update(&(values.len() as u64).to_le_bytes());
+        self.0.update(bytemuck::cast_slice(values));
+        self
+    }
+
+    fn image(&mut self, image: &Image) -> &mut Self {
+        self.add(&[image.width, image.height]);
+        match &image.texels {
+            Texels::U8(values) => self.add(values),
+            Texels::U16(values) => self.add(values),
+            Texels::F32(values) => self.add(values),
+        }
+    }
+
+    fn param<T: NoUninit>(&mut self, param: Param<T>) {
+        self.add(&[param.factor]);
+        if let Some(it) = param.texture {
+            self.add(&[
+                it.image,
+                it.uv_set.into(),
+                it.wrap[0] as u32,
+                it.wrap[1] as u32,
+                it.filter as u32,
+            ]);
+            self.add(&it.image_from_uv.to_cols_array());
+        }
+    }
+
+    fn material(&mut self, it: &Material) {
+        let colors = [it.base_color, it.emission, it.specular_color, it.sheen_color];
+        let base = [it.alpha, it.metallic, it.roughness, it.normal, it.specular, it.transmission];
+        let coat = [it.clearcoat, it.clearcoat_roughness, it.clearcoat_normal];
+        let others = [it.sheen_roughness, it.anisotropy, it.iridescence];
+        colors.into_iter().for_each(|color| self.param(color));
+        base.into_iter().chain(coat).chain(others).for_each(|value| self.param(value));
+        self.param(it.iridescence_thickness);
+        self.add(&[it.ior, it.attenuation_distance, it.anisotropy_rotation, it.iridescence_ior]);
+        self.add(&[it.attenuation_color]).add(&[it.double_sided, it.unlit, it.solid]);
+        match it.alpha_mode {
+            AlphaMode::Opaque => self.add(&[0u8]),
+            AlphaMode::Mask(cutoff) => self.add(&[cutoff]),
+            AlphaMode::Blend => self.add(&[1u8]),
+        };
+    }
+}
+
+/// The hash of each part, by name.
+pub(super) fn fingerprints(scene: &Scene, camera: &Camera) -> [(&'static str, String); 5] {
+    let _span = tracing::info_span!("fingerprint").entered();
+    let geometry = |hasher: &mut Hasher| {
+        for it in &scene.meshes {
+            hasher
+                .add(it.mesh.positions())
+                .add(it.mesh.triangles())
+                .add(&it.normals)
+                .add(&it.colors);
+            it.uv_sets.iter().for_each(|uv| _ = hasher.add(uv));
+        }
+        for it in &scene.instances {
+            hasher.add(&it.world_from_object.to_cols_array()).add(&[it.mesh]);
+        }
+    };
+    let materials = |hasher: &mut Hasher| {
+        scene.materials.iter().for_each(|material| hasher.material(material));
+        scene.images.iter().for_each(|image| _ = hasher.image(image));
+        for part in scene.meshes.iter().flat_map(|mesh| &mesh.parts) {
+            hasher.add(&[part.first_triangle, part.material]);
+        }
+        for run in &scene.instance_runs {
+            hasher.add(&[run.first_instance]).add(run.material.as_slice());
+        }
+    };
+    let lights = |hasher: &mut Hasher| {
+        for light in &scene.lights {
+            hasher.add(&[light.intensity]);
+            match light.kind {
+                LightKind::Point { position, radius } => hasher.add(&[position]).add(&[radius]),
+                LightKind::Spot { position, radius, direction, inner_angle, outer_angle } => {
+                    hasher.add(&[position, direction]).add(&[radius, inner_angle, outer_angle])
+                }
+                LightKind::Directional { direction, angular_radius } => {
+                    hasher.add(&[angular_radius]).add(&[direction])
+                }
+            };
+        }
+    };
+    let environment = |hasher: &mut Hasher| {
+        let Some(environment) = &scene.environment else { return };
+        hasher.add(&[environment.strength, environment.rotation]);
+        match &environment.source {
+            EnvironmentSource::Constant(color) => hasher.add(&[*color]),
+            EnvironmentSource::Map(image) => hasher.image(image),
+            EnvironmentSource::Studio => hasher,
+            EnvironmentSource::Sky { to_sun, turbidity } => {
+                hasher.add(&[*to_sun]).add(&[*turbidity])
+            }
+        };
+    };
+    let view = |hasher: &mut Hasher| {
+        hasher.add(&camera.world_from_camera.to_cols_array());
+        match camera.projection {
+            Projection::Perspective { y_fov, lens_radius, focus_distance } => {
+                hasher.add(&[y_fov, lens_radius, focus_distance])
+            }
+            Projection::Orthographic { half_height } => hasher.add(&[half_height]),
+            Projection::Equirectangular => hasher,
+        };
+    };
+    let (geometry, materials) =
+        rayon::join(|| Hasher::finish(geometry), || Hasher::finish(materials));
+    [
+        ("geometry", geometry),
+        ("materials", materials),
+        ("lights", Hasher::finish(lights)),
+        ("environment", Hasher::finish(environment)),
+        ("camera", Hasher::finish(view)),
+    ]
+}
