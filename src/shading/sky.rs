@@ -85,8 +85,12 @@ impl Sky {
     }
 
     fn radiance(&self, direction: Vec3) -> Vec3 {
-        let shape = self.perez(direction.y.max(0.01), direction.dot(self.to_sun).clamp(-1.0, 1.0));
-        let [luminance, x, y] = (self.scale * shape).to_array();
+        let cos_sun = direction.dot(self.to_sun).clamp(-1.0, 1.0);
+        let at = |height: f32| self.scale * self.perez(height.max(0.01), cos_sun);
+        // The fit turns the horizon pink even by day, so its colour is taken from a little higher.
+        let lift = 0.18 * smoothstep(0.0, 0.35, self.to_sun.y);
+        let Vec3 { y: x, z: y, .. } = at(direction.y.hypot(lift).min(1.0));
+        let luminance = at(direction.y).x;
         let xyz = vec3(x, y, 1.0 - x - y) * (luminance / y);
         (RGB_FROM_XYZ * xyz).max(Vec3::ZERO) * UNITS_PER_KILO
     }
