@@ -25,8 +25,10 @@ pub struct AreaRatio {
 pub struct MeshFit {
     /// Its index in the scene.
     pub mesh: usize,
-    /// Its own name, or else that of its first instance; may be empty.
+    /// As the file had it; may be empty.
     pub name: String,
+    /// That of its first instance, which is often the more telling; may be empty.
+    pub instance_name: String,
     /// How often it is placed.
     pub instances: usize,
     /// How many triangles it has.
@@ -119,7 +121,8 @@ impl Fit {
         let mut meshes: Vec<_> = loose
             .map(|mesh| MeshFit {
                 mesh,
-                name: name(scene, mesh, users[mesh][0]),
+                name: scene.meshes[mesh].name.clone(),
+                instance_name: instance_name(scene, users[mesh][0]),
                 instances: users[mesh].len(),
                 triangles: scene.meshes[mesh].mesh.triangles().len(),
                 naive: naive[mesh].ratio(),
@@ -147,13 +150,10 @@ impl Fit {
     }
 }
 
-fn name(scene: &Scene, mesh: usize, instance: usize) -> String {
+fn instance_name(scene: &Scene, instance: usize) -> String {
     let runs = &scene.instance_runs;
     let run = runs[..runs.partition_point(|run| run.first_instance as usize <= instance)].last();
-    match (&scene.meshes[mesh].name, run) {
-        (own, Some(run)) if own.is_empty() => run.name.clone(),
-        (own, _) => own.clone(),
-    }
+    run.map(|run| run.name.clone()).unwrap_or_default()
 }
 
 /// In `f64`, where the area of no `f32` box underflows.

@@ -32,7 +32,7 @@ pub use compare::{CompareOptions, Comparison, ComparisonFolder, Speed, Trial};
 pub use draw::Palette;
 pub use fit::{AreaRatio, Fit, MeshFit, ResolutionFit};
 pub use overlay::{Boxes, HeatStyle, Statistics};
-pub use recording::{MAX_RECORDED_RAYS, Recording, Stopwatch, Tally};
+pub use recording::{MAX_RECORDED_PIXELS, MAX_RECORDED_RAYS, Recording, Stopwatch, Tally};
 pub use spread::Spread;
 pub use statistic::{Rays, Statistic};
 pub use text::Table;
@@ -51,6 +51,8 @@ pub enum AnalysisError {
         "the picture takes more than {MAX_RECORDED_RAYS} rays; give it fewer pixels, samples or bounces"
     )]
     TooManyRays,
+    #[error("the picture has more than {MAX_RECORDED_PIXELS} pixels; give it a smaller size")]
+    TooManyPixels,
     #[error("the reference must be linear RGB, and as large as the picture")]
     BadReference,
 }

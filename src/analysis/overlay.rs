@@ -82,38 +82,39 @@ impl<'a> Statistics<'a> {
         Png::from_rgb8(canvas.0)
     }
 
-    /// Puts the legend in the bottom left corner, and the fullest panel that leaves most of the
-    /// picture free beside it, or else in the top right corner.
+    /// Puts the legend in the bottom left corner, and in the top right one the fullest panel that
+    /// leaves most of the picture free. If none does, the legend's caption has the total.
     fn label(&self, canvas: &mut Canvas, scale: &Scale, style: &HeatStyle) {
         /// The share of the picture that the panel may cover.
         const LARGEST: f32 = 0.15;
         let (frame, em) = (canvas.size(), font_size(canvas.size()));
         let margin = (0.7 * em).min(frame.min_element() / 40.0).round();
         let padding = (Vec2::new(0.8, 0.6) * em).min(frame / 30.0).round();
-        let caption = style.rays.caption(style.statistic);
-        let legend = Legend { caption: &caption, scale, font_size: em };
-        let width = (21.0 * em).min(frame.x - 2.0 * margin);
-        let size = Vec2::new(width, legend.height() + 2.0 * padding.y);
+        let room = frame - 2.0 * margin;
+        let size = Vec2::new((21.0 * em).min(room.x), Legend::height(em) + 2.0 * padding.y);
         if size.x < 5.0 * em || 1.4 * size.y > frame.y {
             return;
         }
-        let corner = Vec2::new(margin, frame.y - margin - size.y);
-        canvas.card(Rect { corner, size }, em);
-        legend.draw(canvas, corner + padding, size.x - 2.0 * padding.x);
 
         let (every, own) = (Statistic::VARIANTS, &[style.statistic][..]);
-        let layouts = [(every, true), (every, false), (own, false)];
-        let fitting = layouts.map(|(rows, by_kind)| self.panel(rows, by_kind, style, em));
-        let fits = |panel: &Panel| {
+        let layouts = [(every, true), (every, false), (own, false)].into_iter();
+        let mut panels = layouts.map(|(rows, by_kind)| self.panel(rows, by_kind, style, em));
+        let panel = panels.find(|panel| {
             panel.size().element_product() <= LARGEST * frame.element_product()
-                && panel.size().x <= frame.x - 2.0 * margin
-                && (panel.size() + size + 3.0 * margin).cmple(frame).any()
-        };
-        if let Some(panel) = fitting.into_iter().find(fits) {
-            let corner = frame - margin - panel.size();
-            let is_beside = corner.x >= size.x + 2.0 * margin;
-            panel.draw(canvas, if is_beside { corner } else { corner.with_y(margin) });
+                && panel.size().cmple(room).all()
+                && (panel.size() + size + margin).cmple(room).any()
+        });
+        let mut caption = style.rays.caption(style.statistic);
+        if let Some(panel) = panel {
+            panel.draw(canvas, Vec2::new(frame.x - margin - panel.size().x, margin));
+        } else if size.x > 16.0 * em {
+            let total = style.statistic.of(&style.rays.of(&self.total).1);
+            caption += &format!(", {} in all", amount(total as f64));
         }
+        let corner = Vec2::new(margin, frame.y - margin - size.y);
+        canvas.card(Rect { corner, size }, em);
+        let legend = Legend { caption: &caption, scale, font_size: em };
+        legend.draw(canvas, corner + padding, size.x - 2.0 * padding.x);
     }
 
     fn panel(&self, rows: &[Statistic], by_kind: bool, style: &HeatStyle, font_size: f32) -> Panel {

@@ -19,6 +19,8 @@ use crate::scene::Camera;
 
 /// The most rays that a recording keeps, at 56 bytes each.
 pub const MAX_RECORDED_RAYS: usize = 1 << 26;
+/// The most pixels in its picture, enough for 3840 x 2160. A [`Tally`] takes 192 bytes for each.
+pub const MAX_RECORDED_PIXELS: u64 = 1 << 23;
 
 /// Rays that the renderer cast together. Keeping them so keeps their coherence.
 struct Batch {
@@ -57,8 +59,11 @@ impl<'a> Recording<'a> {
     ) -> Result<Self, AnalysisError> {
         let _span = info_span!("record rays").entered();
         let window = settings.window();
-        let paths = u64::from(window.size[0]) * u64::from(window.size[1]);
-        if paths.saturating_mul(settings.samples.len() as u64) > MAX_RECORDED_RAYS as u64 {
+        let pixels = u64::from(window.size[0]) * u64::from(window.size[1]);
+        if pixels > MAX_RECORDED_PIXELS {
+            return Err(AnalysisError::TooManyPixels);
+        }
+        if pixels.saturating_mul(settings.samples.len() as u64) > MAX_RECORDED_RAYS as u64 {
             return Err(AnalysisError::TooManyRays);
         }
         let recorder = Recorder { window, batches: Mutex::default(), rays: AtomicUsize::new(0) };

@@ -36,6 +36,14 @@ pub(super) fn amount(value: f64) -> String {
     scaled(value, 1e3, ["", " k", " M", " G", " T"])
 }
 
+/// As in "12,345".
+pub(super) fn count(count: usize) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", self::count(count / 1000), count % 1000),
+    }
+}
+
 pub(super) fn bytes(bytes: usize) -> String {
     scaled(bytes as f64, 1024.0, [" B", " KiB", " MiB", " GiB", " TiB"])
 }
@@ -77,6 +85,7 @@ mod tests {
         let figures = [0.0, 0.0123, 1.234, 9.999, 123.4, f64::NAN].map(figure);
         assert_eq!(figures, ["0", "0.012", "1.23", "10.0", "123", "-"]);
         assert_eq!([0.0, 12.0, 1234.0, 5.6e9].map(amount), ["0", "12", "1.23 k", "5.60 G"]);
+        assert_eq!([999, 1_002_030].map(count), ["999", "1,002,030"]);
         assert_eq!([144, 9216].map(bytes), ["144 B", "9.00 KiB"]);
     }
 }

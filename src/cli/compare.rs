@@ -13,8 +13,7 @@ use super::terminal::{print_table, spinner};
 use super::view_args::ViewArgs;
 
 /// The picture that nobody chose: sharp enough for a heat map, and done in seconds.
-const PIXELS: u32 = 800 * 600;
-const PATHS: u32 = 2 * PIXELS;
+const PIXELS: u32 = 640 * 480;
 const LISTED_MESHES: usize = 5;
 
 /// Cast the same rays with naive, apex and exact instance bounds, and show what each costs
@@ -53,20 +52,25 @@ enum Sweep {
 
 impl CompareArgs {
     pub fn run(self) -> Result<()> {
+        // The report may be meant to go inside the folder.
+        let folder = ComparisonFolder::new(&self.output)?;
         let mut report = self.common.report()?;
         let mut scene = self.common.load(&self.scene, &mut report)?;
-        let (camera, settings) = self.view.resolve(&mut scene, PIXELS, PATHS)?;
-        let (options, folder) = (self.options(), ComparisonFolder::new(&self.output)?);
+        // A sweep casts every ray many more times.
+        let paths = if self.sweep.is_empty() { 2 * PIXELS } else { PIXELS };
+        let (camera, settings) = self.view.resolve(&mut scene, PIXELS, paths)?;
+        let options = self.options();
 
         let spinner = spinner();
         let step = |step: &str| spinner.set_message(step.to_owned());
         let comparison = report
             .time("compare", || Comparison::run(&scene, &camera, &settings, &options, &step))
             .with_context(|| format!("{:?}", self.scene))?;
+        report.set_seconds("build", comparison.bounds[1].seconds(|times| times.total()).median);
         comparison.to_json().iter().for_each(|(key, value)| report.set(key, value));
         step("writing");
         let title = self.scene.file_name().unwrap_or_default().to_string_lossy();
-        folder.write(&comparison, &title, &comparison.to_json().into())?;
+        folder.write(&comparison, &title, report.json())?;
         report.write()?;
         drop(spinner);
 

@@ -1,18 +1,18 @@
 //! `apexray info`
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use apexray::accel::{Accel, Bounds, Summary};
+use apexray::analysis::Table;
 use apexray::bvh::Quality;
 use apexray::scene::Scene;
-use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::{Value, json};
 
 use super::common::{SceneArgs, build};
+use super::terminal::print_table;
 
 /// Load and build a scene, and print its counts, memory and tree quality
 #[derive(clap::Args)]
@@ -65,10 +65,9 @@ impl InfoArgs {
             "load time".to_owned(),
             milliseconds(Duration::from_secs_f64(report.seconds("load"))),
         ]);
-        let mut out = std::io::stdout().lock();
         for table in [table(["Scene", ""], rows), levels(&accel, &summary), whole(&accel, &summary)]
         {
-            writeln!(out, "{}\n", table.trim_fmt())?;
+            print_table(&table)?;
         }
         Ok(())
     }
@@ -146,19 +145,11 @@ fn whole(accel: &Accel, summary: &Summary) -> Table {
     table([&format!("Bounds ({})", options.bounds), ""], rows)
 }
 
-/// Names on the left, figures on the right.
 fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Table {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header);
-    for mut row in rows {
-        row[0].insert_str(0, "  ");
-        table.add_row(row);
+    Table {
+        header: header.map(String::from).into(),
+        rows: rows.into_iter().map(Vec::from).collect(),
     }
-    table
-        .column_iter_mut()
-        .skip(1)
-        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-    table
 }
 
 fn count_of(count: usize) -> String {

@@ -26,8 +26,12 @@ impl Report {
     pub fn time<T>(&mut self, phase: &str, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = work();
-        self.json["seconds"][phase] = start.elapsed().as_secs_f64().into();
+        self.set_seconds(phase, start.elapsed().as_secs_f64());
         result
+    }
+
+    pub fn set_seconds(&mut self, phase: &str, seconds: f64) {
+        self.json["seconds"][phase] = seconds.into();
     }
 
     /// What [`time`](Self::time) recorded.
@@ -37,6 +41,10 @@ impl Report {
 
     pub fn set(&mut self, key: &str, value: impl Serialize) {
         self.json[key] = json!(value);
+    }
+
+    pub fn json(&self) -> &Value {
+        &self.json
     }
 
     pub fn write(&self) -> Result<()> {

@@ -38,7 +38,7 @@ impl ViewArgs {
         pixels: u32,
         paths: u32,
     ) -> Result<(Camera, RenderSettings)> {
-        const MOST_SPP: u64 = 16;
+        const MOST_SPP: u32 = 16;
         self.lighting.apply(scene)?;
         let (wishes, defaults) = (scene.settings, RenderSettings::default());
         let wished_shape = wishes.size.map(|[width, height]| width as f32 / height as f32);
@@ -46,10 +46,10 @@ impl ViewArgs {
         let height = (pixels as f32 / shape.clamp(0.01, 100.0)).sqrt();
         let size =
             self.size.unwrap_or([pixels as f32 / height, height].map(|side| side.round() as u32));
-        let affordable = u64::from(paths) / (u64::from(size[0]) * u64::from(size[1]));
+        let affordable = (paths as f32 / (size[0] as f32 * size[1] as f32)).round() as u32;
         let settings = RenderSettings {
             size,
-            samples: 0..self.spp.unwrap_or(affordable.clamp(1, MOST_SPP) as u32),
+            samples: 0..self.spp.unwrap_or(affordable.clamp(1, MOST_SPP)),
             max_bounces: self.max_bounces.or(wishes.max_bounces).unwrap_or(defaults.max_bounces),
             seed: self.seed.unwrap_or(defaults.seed),
             filter: wishes.filter.unwrap_or_default(),

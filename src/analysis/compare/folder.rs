@@ -1,7 +1,7 @@
 //! The files of a comparison.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -9,8 +9,10 @@ use super::Comparison;
 use crate::output::{OutputFile, Png, WriteError};
 
 /// A folder that is known to be writable. Files in it other than its own four are left alone.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct ComparisonFolder {
+    /// The folder, if it was made for this.
+    made: Option<PathBuf>,
     page: OutputFile,
     figure: OutputFile,
     boxes: OutputFile,
@@ -20,9 +22,11 @@ pub struct ComparisonFolder {
 impl ComparisonFolder {
     /// Creates the folder if need be, and tries out each file.
     pub fn new(path: &Path) -> Result<Self, WriteError> {
+        let made = (!path.exists()).then(|| path.into());
         std::fs::create_dir_all(path).map_err(|source| WriteError { path: path.into(), source })?;
         let file = |name: &str| OutputFile::new(path.join(name));
         Ok(Self {
+            made,
             page: file("index.html")?,
             figure: file("compare.png")?,
             boxes: file("boxes.png")?,
@@ -47,5 +51,12 @@ impl ComparisonFolder {
         Png::from_rgb8(comparison.figure()).write(&self.figure)?;
         Png::from_rgb8(comparison.boxes.clone()).write(&self.boxes)?;
         self.page.write(|writer| writer.write_all(comparison.page(title)?.as_bytes()))
+    }
+}
+
+impl Drop for ComparisonFolder {
+    /// A run that failed leaves no empty folder behind. One with files in it cannot be removed so.
+    fn drop(&mut self) {
+        let _ = self.made.as_ref().map(std::fs::remove_dir);
     }
 }

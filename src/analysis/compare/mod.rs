@@ -128,6 +128,9 @@ impl Comparison {
             .then(|| further("merging and opening", options.build, &naive));
         let resolutions =
             options.resolutions.iter().filter(|_| options.sweep_resolutions).map(|&it| {
+                if it == options.build.apex_resolution {
+                    return Ok(bounds[1].clone());
+                }
                 further(
                     &format!("N = {it}"),
                     BuildOptions { apex_resolution: it, ..with(Bounds::Apex) },

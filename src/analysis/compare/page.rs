@@ -13,7 +13,7 @@ use super::{Comparison, PICTURED, views};
 use crate::accel::Bounds;
 use crate::analysis::draw::{HeatMap, Scale, ink};
 use crate::analysis::plot::{Line, Plot};
-use crate::analysis::text::{self, bytes, percent};
+use crate::analysis::text::{self, amount, percent};
 use crate::analysis::{Rays, ResolutionFit, Statistic, Table};
 
 const POLICY: &str =
@@ -171,7 +171,7 @@ impl Comparison {
         html! {
             div.plots {
                 @if !self.fit.is_tight() { (plot("Box area beyond exact", share, excess)) }
-                (plot("Memory of all maps", |size| bytes(size as usize), memory))
+                (plot("Memory of all maps", |size| amount(size) + if size < 1e3 { " B" } else { "B" }, memory))
             }
             (table("resolutions", &self.resolution_table()))
             @if self.resolutions.is_empty() {
@@ -224,7 +224,7 @@ fn jpeg(image: &RgbImage) -> io::Result<String> {
     Ok(format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(bytes)))
 }
 
-/// With a palette, a heat map takes a third of the space and loses nothing.
+/// A palette of 64 levels shows as much as the eye can tell, in a quarter of the space of RGB.
 fn indexed_png(map: &HeatMap, scale: &Scale) -> io::Result<String> {
     let (mut bytes, colors) = (Vec::new(), scale.colors());
     let mut encoder = png::Encoder::new(&mut bytes, map.size[0], map.size[1]);
@@ -233,7 +233,8 @@ fn indexed_png(map: &HeatMap, scale: &Scale) -> io::Result<String> {
     encoder.set_deflate_compression(png::DeflateCompression::Level(2));
     encoder.set_filter(png::Filter::NoFilter);
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(&map.levels(scale))?;
+    let coarse = |level| if level == Scale::NO_RAYS { level } else { level & !3 };
+    writer.write_image_data(&map.levels(scale).into_iter().map(coarse).collect::<Vec<_>>())?;
     writer.finish()?;
     Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(bytes)))
 }

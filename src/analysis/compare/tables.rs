@@ -4,8 +4,8 @@ use strum::VariantArray;
 
 use super::{Comparison, Trial};
 use crate::accel::BuildTimes;
-use crate::analysis::text::{self, amount, bytes, duration, figure, percent};
-use crate::analysis::{AreaRatio, Rays, Statistic, Table};
+use crate::analysis::text::{self, amount, bytes, count, duration, figure, percent};
+use crate::analysis::{AreaRatio, MeshFit, Rays, Statistic, Table};
 use crate::render::RayKind;
 
 impl Comparison {
@@ -127,18 +127,23 @@ impl Comparison {
         ]);
         for mesh in self.fit.meshes.iter().take(most) {
             let cells = [
-                amount(mesh.instances as f64),
-                amount(mesh.triangles as f64),
+                count(mesh.instances),
+                count(mesh.triangles),
                 ratio(mesh.naive.mean),
                 ratio(mesh.naive.worst),
                 ratio(mesh.apex.mean),
                 percent(mesh.share_of_waste),
             ];
-            let unnamed = mesh.name.is_empty().then(|| format!("mesh {}", mesh.mesh));
-            table.add(unnamed.unwrap_or_else(|| text::name(&mesh.name)), cells);
+            table.add(mesh_name(mesh), cells);
         }
         table
     }
+}
+
+fn mesh_name(MeshFit { mesh, name, instance_name, .. }: &MeshFit) -> String {
+    let own = if name.is_empty() { format!("mesh {mesh}") } else { text::name(name) };
+    let says_more = !instance_name.is_empty() && instance_name != name;
+    if says_more { format!("{own} ({})", text::name(instance_name)) } else { own }
 }
 
 fn ratio(ratio: f64) -> String {

@@ -1,7 +1,7 @@
 //! The answer, in a sentence.
 
 use super::Comparison;
-use crate::analysis::text::{amount, percent};
+use crate::analysis::text::{self, amount, percent};
 use crate::analysis::{Rays, Spread, Statistic};
 
 impl Comparison {
@@ -49,10 +49,10 @@ impl Comparison {
     pub fn method(&self) -> String {
         let (trial, [width, height]) = (&self.bounds[1], self.settings.window().size);
         let counted = |count: usize, one: &str, many: &str| {
-            format!("{} {}", amount(count as f64), if count == 1 { one } else { many })
+            format!("{} {}", text::count(count), if count == 1 { one } else { many })
         };
         format!(
-            "{} of {}, builder {}, N = {}. {} rays from a {width}x{height} render with {} a pixel; {}.",
+            "{} of {}, builder {}, N = {}; {} rays from a render at {width}x{height} with {} a pixel; {}.",
             counted(self.instances, "instance", "instances"),
             counted(self.meshes, "mesh", "meshes"),
             trial.options.tree.builder,

@@ -10,7 +10,7 @@ use super::wire::{Wires, corner};
 use super::{Align, Canvas, Pen, Rect, font_size, ink};
 use crate::accel::{Bounds, BuildError, BuildOptions, Hit, Query, Tracer, instance_bounds};
 use crate::analysis::fit::{SAME_AREA, area_ratio};
-use crate::analysis::text::amount;
+use crate::analysis::text::count;
 use crate::math::Aabb;
 use crate::render::{Lens, Window, World};
 
@@ -87,8 +87,7 @@ impl BoxView {
             true => format!("naive box, {ratio:.2}x the area"),
             false => "naive box, the same".into(),
         };
-        let count =
-            format!("{} of {} instances in view", self.chosen.len(), amount(self.visible as f64));
+        let count = format!("{} of {} instances in view", self.chosen.len(), count(self.visible));
         let lines = [(Some(ink::APEX), "apex box"), (Some(ink::NAIVE), &naive), (None, &count)];
 
         let em = font_size(canvas.size());

@@ -30,7 +30,7 @@ pub struct Scale {
 
 impl Scale {
     /// The level of a pixel that has no ray of the kind that is shown.
-    const NO_RAYS: u8 = 255;
+    pub const NO_RAYS: u8 = 255;
     /// A grey that none of the palettes starts with.
     const NO_RAYS_COLOR: Color = [0x24, 0x27, 0x2e];
 

@@ -12,8 +12,8 @@ pub struct Legend<'a> {
 }
 
 impl Legend<'_> {
-    pub fn height(&self) -> f32 {
-        (3.3 * self.font_size).round()
+    pub fn height(font_size: f32) -> f32 {
+        (3.3 * font_size).round()
     }
 
     pub fn draw(&self, canvas: &mut Canvas, corner: Vec2, width: f32) {
