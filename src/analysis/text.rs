@@ -49,7 +49,11 @@ pub(super) fn bytes(bytes: usize) -> String {
 }
 
 pub(super) fn duration(seconds: f64) -> String {
-    if seconds < 1.0 { figure(seconds * 1e3) + " ms" } else { figure(seconds) + " s" }
+    match seconds {
+        ..1e-4 => figure(seconds * 1e6) + " µs",
+        ..1.0 => figure(seconds * 1e3) + " ms",
+        _ => figure(seconds) + " s",
+    }
 }
 
 pub(super) fn percent(share: f64) -> String {
