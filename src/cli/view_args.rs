@@ -53,7 +53,7 @@ impl ViewArgs {
             max_bounces: self.max_bounces.or(wishes.max_bounces).unwrap_or(defaults.max_bounces),
             seed: self.seed.unwrap_or(defaults.seed),
             filter: wishes.filter.unwrap_or_default(),
-            background: wishes.background.unwrap_or_default(),
+            background: self.lighting.background.or(wishes.background).unwrap_or_default(),
             ..defaults
         };
         settings.validate()?;
