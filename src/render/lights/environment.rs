@@ -23,7 +23,7 @@ use crate::simd::wide::{Float, Int, Vector};
 /// Normals are binned on an octahedral grid with this many cells along a side.
 const NORMAL_GRID: u32 = 8;
 /// No normal is further than this from the centre of its bin, in radians.
-const NORMAL_SPREAD: f32 = 0.45;
+const NORMAL_SPREAD: f32 = 0.56;
 
 pub(crate) struct EnvironmentLight<'a> {
     texels: Cow<'a, [[f32; 3]]>,

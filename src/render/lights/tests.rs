@@ -149,6 +149,7 @@ fn check_meshes<S: Simd>(simd: S, world: &World, normal: Vec3) {
 
 #[test]
 fn an_environment_follows_its_radiance() {
+    const BSDF_PDF: f32 = 1.0 / PI;
     let mut rng = fastrand::Rng::with_seed(3);
     let texels = Texels::F32((0..37 * 19).flat_map(|_| [rng.f32().powi(20) * 50.0; 3]).collect());
     let source = EnvironmentSource::Map(Image { width: 37, height: 19, channels: 3, texels });
@@ -160,10 +161,11 @@ fn an_environment_follows_its_radiance() {
             let seen = |direction: Vector<_>| direction.dot(normal).ge(0.0);
             let sample = |numbers| {
                 let sample = light.sample(simd, &receiver(simd, normal), numbers);
-                (sample.direction, seen(sample.direction).keep(sample.weight.x))
+                let share = mis_weight(sample.pdf, Float::splat(simd, BSDF_PDF));
+                (sample.direction, seen(sample.direction).keep(sample.weight.x * share))
             };
             let radiance = |direction, pdf| light.radiance(simd, &direction, Float::splat(simd, pdf)).x;
-            assert_follows(simd, sample, |it| seen(it).keep(radiance(it, f32::INFINITY) - radiance(it, 1e-20)));
+            assert_follows(simd, sample, |it| seen(it).keep(radiance(it, f32::INFINITY) - radiance(it, BSDF_PDF)));
         });
     }
 }
