@@ -58,7 +58,7 @@ impl<S: Simd, B: Bsdf<S>> Vertex<'_, S, B> {
         let (simd, world, receiver) = (luck.simd(), self.job.world, &self.receiver);
         let draws = |wanted: u32| if self.depth == 0 { wanted } else { 1 };
         if let Some(lights) = &world.lights.meshes {
-            let draws = draws(lights.draws());
+            let draws = draws(world.lights.mesh_draws);
             for draw in 0..draws {
                 let light =
                     lights.sample(simd, &world.surfaces, receiver, stratum(numbers, draw, draws));

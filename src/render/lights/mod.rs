@@ -57,6 +57,8 @@ pub(super) fn mis_weight<S: Simd>(own: Float<S>, other: Float<S>) -> Float<S> {
 /// All the light in a scene.
 pub(super) struct Lights<'a> {
     pub meshes: Option<MeshLights>,
+    /// The samples of `meshes` at a camera ray's hit. Labels and status lights deserve only one.
+    pub mesh_draws: u32,
     pub punctual: Option<PunctualLights>,
     pub distant: Vec<DistantLight>,
     pub environment: Option<EnvironmentLight<'a>>,
@@ -83,7 +85,14 @@ impl<'a> Lights<'a> {
         let unlit = !has_lamp && punctual.is_none() && distant.is_empty();
         let environment = scene.environment.as_ref().or(unlit.then_some(STUDIO));
         distant.extend(environment.and_then(DistantLight::sun_of));
-        Self { meshes, punctual, distant, environment: environment.and_then(EnvironmentLight::new) }
+        let mesh_draws = meshes.as_ref().filter(|_| has_lamp).map_or(1, MeshLights::draws);
+        Self {
+            meshes,
+            mesh_draws,
+            punctual,
+            distant,
+            environment: environment.and_then(EnvironmentLight::new),
+        }
     }
 }
 
