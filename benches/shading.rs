@@ -49,7 +49,7 @@ fn materials(criterion: &mut Criterion) {
     let mut random = fastrand::Rng::with_seed(1);
     let numbers: Vec<f32> = (0..3 * HITS).map(|_| random.f32()).collect();
     let texels = Texels::U8((0..1024 * 1024 * 3).map(|_| random.u8(..)).collect());
-    let images = vec![Image { width: 1024, height: 1024, channels: 3, texels }; 3];
+    let images = vec![Image { width: 1024, height: 1024, channels: 3, texels }.into(); 3];
     let plastic =
         || Material { metallic: 0.0.into(), roughness: 0.4.into(), ..Material::default() };
     let cases = [

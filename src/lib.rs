@@ -3,17 +3,38 @@
 //! Data flows one way: [`load`] makes a [`scene::Scene`], [`accel`] builds its acceleration
 //! structure, [`render`] fills a film and [`output`] writes it. [`accel`] is useful alone.
 //! [`analysis`] stands above them all, and measures what rays cost.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | none | [`accel`], [`bvh`], [`geometry`], [`math`] and [`simd`]: ray casting and apex point maps |
+//! | `load` | [`load`], with [`scene`] and [`shading`] |
+//! | `render` | [`render`], with [`scene`] and [`shading`] |
+//! | `output` | [`output`], and `render` |
+//! | `analysis` | [`analysis`], and all of the above |
+//! | `cli` (default) | the `apexray` command, and all of the above |
+//!
+//! Work runs on the current rayon pool. Nothing here prints, or ends the process.
+
+// Lower modules keep helpers for those above them, which a smaller build leaves out.
+#![cfg_attr(not(feature = "analysis"), allow(dead_code, unused_imports))]
 
 pub mod accel;
+#[cfg(feature = "analysis")]
 pub mod analysis;
 pub mod bvh;
 pub mod geometry;
+#[cfg(feature = "load")]
 pub mod load;
 pub mod math;
+#[cfg(feature = "output")]
 pub mod output;
+#[cfg(feature = "render")]
 pub mod render;
-pub mod sampling;
+#[cfg(feature = "render")]
+mod sampling;
+#[cfg(any(feature = "load", feature = "render"))]
 pub mod scene;
+#[cfg(any(feature = "load", feature = "render"))]
 pub mod shading;
 pub mod simd;
 

@@ -20,8 +20,8 @@ static FOLDER: LazyLock<TempDir> = LazyLock::new(|| {
 /// Any bytes must give an error that can be shown, or a scene that keeps its promises.
 pub fn load(name: &str, bytes: &[u8]) {
     let path = FOLDER.path().join(name);
-    match load_scene_from_memory(&path, bytes.to_vec(), &LoadOptions::default()) {
-        Ok(loaded) => sound::assert_sound(&loaded.scene),
+    match load_scene_from_memory(&path, bytes.to_vec(), &LoadOptions { animate: true, ..Default::default() }) {
+        Ok(loaded) => sound::assert_sound_in_motion(loaded.scene),
         Err(error) => assert!(!error.to_string().contains('\u{1b}')),
     }
 }

@@ -8,7 +8,7 @@ use super::BuildOptions;
 use super::fit::Fit;
 use crate::bvh::{
     Arena, Clip, Defect, Draft, Leaf, Link, LinkKind, NO_PRIMITIVE, Placer, Reference, References,
-    Region, SORTING_NETWORK, Tree, Treelet, WIDTH,
+    Region, SORTING_NETWORK, Tree, Treelet, WIDTH, Wear,
 };
 use crate::geometry::Mesh;
 use crate::geometry::triangle::Clippable;
@@ -20,6 +20,8 @@ pub(super) struct Blas {
     pub tree: Tree,
     /// The whole mesh first; then, if its instances are opened, subtrees that together cover it.
     pub parts: Vec<Part>,
+    /// That of the tree as it was built, from its first refit on.
+    pub fresh: Option<Wear>,
 }
 
 #[derive(Debug)]
@@ -46,14 +48,17 @@ impl TriangleLeaf {
         for (a, b) in SORTING_NETWORK {
             (ids[a], ids[b]) = (ids[a].min(ids[b]), ids[a].max(ids[b]));
         }
-        let mut by_corner = [[Vec4::ZERO; WIDTH]; 3];
+        Self::with_bounds(mesh, ids).0
+    }
+
+    #[inline(always)]
+    fn with_bounds(mesh: &Mesh, ids: [u32; WIDTH]) -> (Self, Aabb) {
+        let (mut by_corner, mut bounds) = ([[Vec4::ZERO; WIDTH]; 3], Aabb::EMPTY);
         for (slot, &id) in ids.iter().enumerate() {
-            let corners =
-                mesh.corners(
-                    std::hint::select_unpredictable(id == NO_PRIMITIVE, ids[0], id) as usize
-                );
-            for (by_slot, position) in by_corner.iter_mut().zip(corners) {
+            let id = std::hint::select_unpredictable(id == NO_PRIMITIVE, ids[0], id);
+            for (by_slot, position) in by_corner.iter_mut().zip(mesh.corners(id as usize)) {
                 by_slot[slot] = position.extend(0.0);
+                bounds = bounds.including(Vec3A::from_vec4(by_slot[slot]));
             }
         }
         // As a float, the id that stands for no triangle is a NaN.
@@ -65,7 +70,7 @@ impl TriangleLeaf {
                 coordinates[corner] = Vec4::select(vacant, Vec4::NAN, by_axis.col(axis)).to_array();
             }
         }
-        Self { coordinates, ids }
+        (Self { coordinates, ids }, bounds)
     }
 
     fn corners(&self) -> impl Iterator<Item = Vec3> {
@@ -122,15 +127,12 @@ pub(super) fn place(draft: Draft<Treelet>, mesh: &Mesh, region: Region) -> Tree 
 }
 
 /// A triangle that a spatial split has cut counts whole again.
-pub(super) fn refit(tree: &mut Tree, arena: &mut Arena, mesh: &Mesh) {
-    tree.refit(arena, |leaf: &mut TriangleLeaf| {
-        *leaf = TriangleLeaf::new(mesh, &leaf.ids);
-        // Unlike `Vec3A::min`, these pass over the NaN of a vacant slot.
-        let range = |pick: fn(f32, f32) -> f32| {
-            leaf.coordinates.map(|axis| axis.as_flattened().iter().copied().fold(f32::NAN, pick))
-        };
-        Aabb::new(range(f32::min), range(f32::max))
-    });
+pub(super) fn refit(tree: &mut Tree, region: Region, mesh: &Mesh) -> Wear {
+    tree.refit(region, |leaves: &mut [TriangleLeaf], boxes| {
+        for (leaf, bounds) in leaves.iter_mut().zip(boxes) {
+            (*leaf, *bounds) = TriangleLeaf::with_bounds(mesh, leaf.ids);
+        }
+    })
 }
 
 pub(super) fn validate(tree: &Tree, arena: &Arena, mesh: &Mesh) -> Result<(), Defect> {

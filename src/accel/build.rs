@@ -12,7 +12,7 @@ use super::fit::Fit;
 use super::merge::{Members, Merged};
 use super::tlas::{Contents, InstanceLeaf, Tlas};
 use super::{Accel, BuildError, BuildOptions, BuildTimes, opening};
-use crate::bvh::{Arena, Node, Placer, Tree};
+use crate::bvh::{Arena, Link, Node, Placer, Tree};
 use crate::geometry::{Instance, Mesh};
 
 impl Accel {
@@ -22,9 +22,55 @@ impl Accel {
         instances: &[Instance],
         options: &BuildOptions,
     ) -> Result<Self, BuildError> {
+        Self::build_movable(meshes, instances, &[], options)
+    }
+
+    /// Like [`build`](Self::build), for a scene in which the `movable` meshes will deform or have
+    /// their instances moved. They are neither merged nor opened, so that every
+    /// [`update`](Self::update) is cheap.
+    ///
+    /// # Panics
+    /// If `movable` names a mesh that does not exist.
+    pub fn build_movable(
+        meshes: &[impl AsRef<Mesh> + Sync],
+        instances: &[Instance],
+        movable: &[usize],
+        options: &BuildOptions,
+    ) -> Result<Self, BuildError> {
         let meshes: Vec<&Mesh> = meshes.iter().map(AsRef::as_ref).collect();
+        let mut is_movable = vec![false; meshes.len()];
+        movable.iter().for_each(|&mesh| is_movable[mesh] = true);
         // Entering the pool once spares each parallel step a hand-over from this thread.
-        rayon::scope(|_| build(&meshes, instances, options))
+        rayon::scope(|_| build(&meshes, instances, is_movable, options))
+    }
+
+    /// Builds the TLAS over the BLASes as they stand.
+    pub(super) fn build_tlas(
+        &mut self,
+        instances: &[Instance],
+        options: &BuildOptions,
+    ) -> Result<(), BuildError> {
+        let Self { arena, times, .. } = self;
+        let contents = Contents { blases: &self.blases, merged: self.merged.as_ref(), instances };
+        let (references, absent) =
+            phase(info_span!("instance bounds"), &mut times.instance_bounds, || {
+                contents.references(opening::budget(instances.len(), &self.options), options.simd)
+            })?;
+        let region = arena.region(self.tlas.tree.room());
+        let tree = phase(info_span!("TLAS"), &mut times.tlas, || {
+            contents.build(references, options, region)
+        });
+        self.tlas = Tlas { tree, instance_count: instances.len(), absent, fresh: None };
+        Ok(())
+    }
+
+    /// Lets rays in, once every tree is whole.
+    pub(super) fn open_to_rays(&mut self) {
+        let tlas = &self.tlas.tree;
+        let is_flat = self.merged.is_some() && tlas.primitives() == 1;
+        self.depth = tlas.depth() + self.blas_trees().map(Tree::depth).max().unwrap_or(0);
+        self.root =
+            if is_flat { self.arena.get::<Node>(tlas.root()).links[0] } else { tlas.root() };
     }
 }
 
@@ -39,61 +85,50 @@ pub(super) fn phase<T>(span: tracing::Span, total: &mut Duration, work: impl FnO
 pub(super) fn build(
     meshes: &[&Mesh],
     instances: &[Instance],
+    is_movable: Vec<bool>,
     options: &BuildOptions,
 ) -> Result<Accel, BuildError> {
     let mut times = BuildTimes::default();
     let census =
         phase(info_span!("census"), &mut times.tlas, || Census::take(meshes, instances, options))?;
-    let opening_budget = opening::budget(instances.len(), options);
-    let tlas_size = Placer::<InstanceLeaf>::size_limit(instances.len() + opening_budget + 1);
+    let most_leaves = instances.len() + opening::budget(instances.len(), options) + 1;
+    let tlas_size = Placer::<InstanceLeaf>::size_limit(most_leaves);
 
-    let BottomLevel { mut arena, trees, merged, free } =
+    let BottomLevel { arena, trees, merged, free } =
         phase(info_span!("BLASes"), &mut times.blas, || {
-            BottomLevel::build(meshes, instances, &census, tlas_size, options)
+            let members = match options.merge_meshes {
+                true => Members::choose(meshes, instances, &census, &is_movable),
+                false => Members::default(),
+            };
+            BottomLevel::build(meshes, &census, members, tlas_size, options)
         })?;
-    let blas_depth = trees
-        .iter()
-        .flatten()
-        .chain(merged.as_ref().map(|merged| &merged.tree))
-        .map(Tree::depth)
-        .max();
-
     let mut blases: Vec<_> = phase(info_span!("apex maps"), &mut times.apex_maps, || {
         let with_fit = |tree: Tree, mesh| Blas {
             parts: vec![Part { root: tree.root(), fit: Fit::of_mesh(mesh, options) }],
             tree,
+            fresh: None,
         };
         trees.into_par_iter().zip(meshes).map(|(tree, mesh)| Some(with_fit(tree?, mesh))).collect()
     });
     phase(info_span!("opening"), &mut times.opening, || {
-        opening::open(&mut blases, instances, &arena, options)
+        opening::open(&mut blases, instances, &is_movable, &arena, options)
     });
 
-    let contents = Contents { blases: &blases, merged: merged.as_ref(), instances };
-    let (references, absent) =
-        phase(info_span!("instance bounds"), &mut times.instance_bounds, || {
-            contents.references(opening_budget, options.simd)
-        })?;
-    let tree = phase(info_span!("TLAS"), &mut times.tlas, || {
-        contents.build(references, options, arena.region(free))
-    });
-
-    let is_flat = merged.is_some() && tree.primitives() == 1;
-    let root = if is_flat { arena.get::<Node>(tree.root()).links[0] } else { tree.root() };
-    let tlas = Tlas { tree, instance_count: instances.len(), absent };
-    let triangle_counts = meshes.iter().map(|mesh| mesh.triangles().len()).collect();
-    let depth = tlas.tree.depth() + blas_depth.unwrap_or(0);
-    Ok(Accel {
+    let mut accel = Accel {
         arena,
         blases,
         merged,
-        tlas,
-        root,
-        triangle_counts,
-        depth,
+        tlas: Tlas { tree: Tree::empty(free), instance_count: 0, absent: Vec::new(), fresh: None },
+        root: Link::VACANT,
+        triangle_counts: meshes.iter().map(|mesh| mesh.triangles().len()).collect(),
+        is_movable,
+        depth: 0,
         options: *options,
         times,
-    })
+    };
+    accel.build_tlas(instances, options)?;
+    accel.open_to_rays();
+    Ok(accel)
 }
 
 /// Every BLAS, in an arena with room for the TLAS.
@@ -108,22 +143,15 @@ struct BottomLevel {
 impl BottomLevel {
     fn build(
         meshes: &[&Mesh],
-        instances: &[Instance],
         census: &Census,
+        members: Members,
         tlas_size: usize,
         options: &BuildOptions,
     ) -> Result<Self, BuildError> {
-        let members = if options.merge_meshes {
-            Members::choose(meshes, instances, census)
-        } else {
-            Members::default()
-        };
         let mut sources: Vec<Option<&Mesh>> =
             (0..meshes.len()).map(|mesh| census.is_used(mesh).then_some(meshes[mesh])).collect();
-        for &mesh in &members.meshes {
-            sources[mesh as usize] = None;
-        }
-        let merged_mesh = members.mesh(meshes, instances)?;
+        members.meshes().for_each(|mesh| sources[mesh] = None);
+        let merged_mesh = members.mesh(meshes)?;
         sources.push((!members.instances.is_empty()).then_some(&merged_mesh));
 
         // All the drafts come first, so that the arena is allocated once and no larger than needed.

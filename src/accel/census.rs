@@ -62,6 +62,11 @@ impl Census {
         self.users[mesh] != NONE
     }
 
+    /// Whether this instance, and no other, places a mesh.
+    pub fn is_sole(&self, instance: u32, mesh: u32) -> bool {
+        self.users[mesh as usize] == instance
+    }
+
     /// The instances that have their mesh to themselves.
     pub fn sole_instances(&self) -> impl Iterator<Item = u32> {
         self.users.iter().copied().filter(|&user| user < SEVERAL)

@@ -5,7 +5,7 @@ pub const MAX_INSTANCES: usize = 32_000_000;
 /// The most triangles in all the meshes of a scene, each mesh counted once.
 pub const MAX_TRIANGLES: usize = 250_000_000;
 
-/// Why an [`Accel`](super::Accel) could not be built or refitted.
+/// Why an [`Accel`](super::Accel) could not be built or updated.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say it")]
 pub enum BuildError {
@@ -23,6 +23,6 @@ pub enum BuildError {
         "instance {0} has a transform that is not finite, or that takes it beyond ±{MAX_COORDINATE:e}"
     )]
     BadTransform(usize),
-    #[error("a refit needs the same numbers of meshes, triangles and instances as the build")]
+    #[error("an update needs the same numbers of meshes, triangles and instances as the build")]
     ChangedTopology,
 }

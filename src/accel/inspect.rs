@@ -10,7 +10,7 @@ use super::tlas::{self, InstanceLeaf};
 use crate::bvh::{Defect, Quality};
 use crate::geometry::{Instance, Mesh};
 
-/// Where the wall time of the last build or refit went.
+/// Where the wall time of the last build or update went.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BuildTimes {
     /// Every BLAS, merging included.
@@ -61,7 +61,7 @@ impl Summary {
 }
 
 impl Accel {
-    /// Where the time of the last build or refit went.
+    /// Where the time of the last build or update went.
     pub fn times(&self) -> &BuildTimes {
         &self.times
     }
@@ -87,7 +87,7 @@ impl Accel {
         }
     }
 
-    /// Checks every tree against the geometry of the last build or refit. Slow; meant for tests.
+    /// Checks every tree against the geometry of the last build or update. Slow; meant for tests.
     pub fn validate(
         &self,
         meshes: &[impl AsRef<Mesh>],
@@ -98,7 +98,7 @@ impl Accel {
             blas.iter().try_for_each(|blas| blas::validate(&blas.tree, &self.arena, mesh))?;
         }
         if let Some(merged) = &self.merged {
-            let mesh = merged.members.mesh(&meshes, instances).map_err(|_| Defect::Uncovered(0))?;
+            let mesh = merged.members.mesh(&meshes).map_err(|_| Defect::Uncovered(0))?;
             blas::validate(&merged.tree, &self.arena, &mesh)?;
         }
         let contents =

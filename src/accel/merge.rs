@@ -26,45 +26,55 @@ pub(super) struct Merged {
 #[derive(Debug, Default)]
 pub(super) struct Members {
     pub instances: Vec<u32>,
-    pub meshes: Vec<u32>,
+    /// Each of them as it was when it was merged.
+    placements: Vec<Instance>,
     /// Where each one's triangles start in the merged mesh.
     first_triangles: Vec<u32>,
 }
 
 impl Members {
-    pub fn choose(meshes: &[&Mesh], instances: &[Instance], census: &Census) -> Self {
+    pub fn choose(
+        meshes: &[&Mesh],
+        instances: &[Instance],
+        census: &Census,
+        is_movable: &[bool],
+    ) -> Self {
         let mut chosen: Vec<u32> = census.sole_instances().collect();
         chosen.sort_unstable();
-        let chosen: Vec<u32> = chosen
-            .into_par_iter()
-            .filter(|&index| is_mergeable(meshes, &instances[index as usize]))
-            .collect();
-        let member_meshes: Vec<u32> =
-            chosen.iter().map(|&index| instances[index as usize].mesh).collect();
-        let counts =
-            member_meshes.iter().map(|&mesh| meshes[mesh as usize].triangles().len() as u32);
+        let is_chosen = |instance: &Instance| {
+            !is_movable[instance.mesh as usize] && is_mergeable(meshes, instance)
+        };
+        let chosen: Vec<u32> =
+            chosen.into_par_iter().filter(|&index| is_chosen(&instances[index as usize])).collect();
+        let placements: Vec<_> = chosen.iter().map(|&index| instances[index as usize]).collect();
+        let counts = placements.iter().map(|it| meshes[it.mesh as usize].triangles().len() as u32);
         let first_triangles =
             counts.scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect();
-        Self { instances: chosen, meshes: member_meshes, first_triangles }
+        Self { instances: chosen, placements, first_triangles }
     }
 
-    /// Whether each member still has its mesh, and may still be merged.
-    pub fn still_hold(&self, meshes: &[&Mesh], instances: &[Instance]) -> bool {
-        self.instances.par_iter().zip(&self.meshes).all(|(&index, &mesh)| {
-            let instance = &instances[index as usize];
-            instance.mesh == mesh && is_mergeable(meshes, instance)
-        })
+    /// The mesh of each member.
+    pub fn meshes(&self) -> impl Iterator<Item = usize> {
+        self.placements.iter().map(|placement| placement.mesh as usize)
+    }
+
+    /// The meshes of the members that are still where they were, and alone in placing them.
+    pub fn unmoved(&self, instances: &[Instance], census: &Census) -> impl Iterator<Item = usize> {
+        let is_unmoved = |&(&index, placement): &(&u32, &Instance)| {
+            instances[index as usize] == *placement && census.is_sole(index, placement.mesh)
+        };
+        self.instances
+            .iter()
+            .zip(&self.placements)
+            .filter(is_unmoved)
+            .map(|(_, it)| it.mesh as usize)
     }
 
     /// The members as one mesh in world space.
-    pub fn mesh<'a>(
-        &self,
-        meshes: &[&'a Mesh],
-        instances: &[Instance],
-    ) -> Result<Cow<'a, Mesh>, BuildError> {
-        let members = || self.instances.iter().map(|&index| &instances[index as usize]);
+    pub fn mesh<'a>(&self, meshes: &[&'a Mesh]) -> Result<Cow<'a, Mesh>, BuildError> {
+        let members = || self.placements.iter();
         let mesh_of = |instance: &Instance| meshes[instance.mesh as usize];
-        if let [only] = members().collect::<Vec<_>>()[..]
+        if let [only] = &self.placements[..]
             && only.world_from_object == Affine3::IDENTITY
         {
             return Ok(Cow::Borrowed(mesh_of(only)));

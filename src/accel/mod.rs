@@ -28,9 +28,9 @@ mod inspect;
 mod merge;
 mod opening;
 mod options;
-mod refit;
 mod tlas;
 mod traversal;
+mod update;
 
 pub use counts::Counts;
 pub use error::{BuildError, MAX_INSTANCES, MAX_TRIANGLES};
@@ -39,6 +39,7 @@ pub use hit::{Hit, HitFilter, Query};
 pub use inspect::{BuildTimes, Summary};
 pub use options::{Bounds, BuildOptions};
 pub use traversal::Tracer;
+pub use update::{MAX_DRIFT, Repair, Update};
 
 use crate::bvh::{Arena, Link, Tree};
 use crate::math::Aabb;
@@ -57,6 +58,8 @@ pub struct Accel {
     /// Where a ray starts: the root of the TLAS, or its only leaf if that is the merged meshes.
     root: Link,
     triangle_counts: Vec<usize>,
+    /// By mesh: whether it is kept from being merged or opened.
+    is_movable: Vec<bool>,
     /// No ray passes more nodes than this on its way to a triangle.
     depth: usize,
     options: BuildOptions,

@@ -36,6 +36,7 @@ pub(super) fn budget(instances: usize, options: &BuildOptions) -> usize {
 pub(super) fn open(
     blases: &mut [Option<Blas>],
     instances: &[Instance],
+    is_movable: &[bool],
     arena: &Arena,
     options: &BuildOptions,
 ) {
@@ -44,7 +45,8 @@ pub(super) fn open(
         return;
     }
     let mut users = vec![Vec::new(); blases.len()];
-    for instance in instances.iter().filter(|instance| !instance.is_singular()) {
+    for instance in instances.iter().filter(|it| !is_movable[it.mesh as usize] && !it.is_singular())
+    {
         users[instance.mesh as usize].push(&instance.world_from_object);
     }
     blases.par_iter_mut().zip(users).for_each(|(blas, users)| {

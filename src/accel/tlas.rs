@@ -1,5 +1,7 @@
 //! The tree over the instances.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::dispatch;
 use glam::{Affine3, Mat3, Vec3, Vec3A};
@@ -9,7 +11,7 @@ use super::blas::Blas;
 use super::fit::{CHUNK, bound_each, is_in_range};
 use super::merge::{MERGED_INSTANCE, Merged};
 use super::{BuildError, BuildOptions};
-use crate::bvh::{Draft, Leaf, Link, LinkKind, Placer, Reference, References, Region, Tree};
+use crate::bvh::{Draft, Leaf, Link, LinkKind, Placer, Reference, References, Region, Tree, Wear};
 use crate::geometry::{Instance, Mesh, inverse};
 use crate::math::Aabb;
 use crate::simd::SimdLevel;
@@ -18,12 +20,18 @@ use crate::simd::blocks::prefetch;
 /// A TLAS primitive is a part of an instance. The part's index takes the low bits of its id.
 pub(super) const MAX_PARTS: usize = 64;
 
+/// The tree's order is a random walk through the instances. Asking for this many in a loop that
+/// does nothing else lets their cache misses overlap.
+const BATCH: usize = 64;
+
 #[derive(Debug)]
 pub(super) struct Tlas {
     pub tree: Tree,
     pub instance_count: usize,
     /// The instances that are not in the tree, in ascending order: empty, singular or merged.
     pub absent: Vec<u32>,
+    /// That of the tree as it was built, from its first refit on.
+    pub fresh: Option<Wear>,
 }
 
 /// What it takes to carry a ray into a BLAS, in one cache line.
@@ -36,14 +44,15 @@ pub(super) struct InstanceLeaf {
     pub translation: Vec3,
     pub root: Link,
     pub id: u32,
-    padding: [u32; 2],
+    mesh: u32,
+    padding: u32,
 }
 
 impl InstanceLeaf {
     #[inline]
-    fn new(id: u32, transform: &Affine3, root: Link) -> Self {
-        let object_from_world = inverse(transform.matrix3);
-        Self { object_from_world, translation: transform.translation, root, id, padding: [0; 2] }
+    fn new(id: u32, &Instance { world_from_object, mesh }: &Instance, root: Link) -> Self {
+        let Affine3 { matrix3, translation } = world_from_object;
+        Self { object_from_world: inverse(matrix3), translation, root, id, mesh, padding: 0 }
     }
 
     #[inline(always)]
@@ -161,7 +170,7 @@ impl Contents<'_> {
     }
 
     /// The world box of a primitive.
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self, id: u32) -> Aabb {
         let (instance, part) = split(id);
         let Some(instance) = self.instances.get(instance) else {
@@ -171,27 +180,26 @@ impl Contents<'_> {
         with_seams(id, bounds)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn leaf(&self, id: u32) -> InstanceLeaf {
         let (instance, part) = split(id);
         match self.instances.get(instance) {
-            Some(instance) => InstanceLeaf::new(
-                id,
-                &instance.world_from_object,
-                self.blas(instance).parts[part].root,
-            ),
-            None => InstanceLeaf::new(id, &Affine3::IDENTITY, self.merged_tree().root()),
+            Some(instance) => InstanceLeaf::new(id, instance, self.blas(instance).parts[part].root),
+            None => {
+                let in_place = Instance { world_from_object: Affine3::IDENTITY, mesh: 0 };
+                InstanceLeaf::new(id, &in_place, self.merged_tree().root())
+            }
         }
     }
 
-    /// Whether the instance behind a leaf still has the same mesh, and can still be hit.
+    /// Whether the instance behind a leaf still has the same mesh and part, and can still be hit.
     #[inline]
-    pub fn still_holds(&self, leaf: &InstanceLeaf) -> bool {
+    fn still_holds(&self, leaf: &InstanceLeaf) -> bool {
         let (instance, part) = split(leaf.id);
         self.instances.get(instance).is_none_or(|instance| {
-            let part =
-                self.blases[instance.mesh as usize].as_ref().and_then(|blas| blas.parts.get(part));
-            part.is_some_and(|part| part.root == leaf.root) && !instance.is_singular()
+            instance.mesh == leaf.mesh
+                && part < self.blas(instance).parts.len()
+                && !instance.is_singular()
         })
     }
 
@@ -202,26 +210,51 @@ impl Contents<'_> {
     /// The region is sized for the worst case, so each treelet is placed while it is in the cache.
     pub fn build(&self, references: References, options: &BuildOptions, region: Region) -> Tree {
         let placer = Placer::new(region);
-        let place = |treelet| placer.place(&treelet, |leaves, ids| self.fill(leaves, ids));
+        let fill = |leaves: &mut [InstanceLeaf], ids: &[u32]| {
+            for (leaves, ids) in leaves.chunks_mut(BATCH).zip(ids.chunks(BATCH)) {
+                ids.iter().for_each(|&id| self.prefetch(id));
+                leaves.iter_mut().zip(ids).for_each(|(leaf, &id)| *leaf = self.leaf(id));
+            }
+        };
+        let place = |treelet| placer.place(&treelet, fill);
         let draft =
             Draft::build(references, None::<&Mesh>, &options.tlas_tree(), options.simd, place);
         placer.finish(draft)
     }
 
-    fn fill(&self, leaves: &mut [InstanceLeaf], ids: &[u32]) {
-        // The tree's order is a random walk through the instances. Asking for many in a loop
-        // that does nothing else lets their cache misses overlap.
-        const BATCH: usize = 64;
-        for (leaves, ids) in leaves.chunks_mut(BATCH).zip(ids.chunks(BATCH)) {
-            for &id in ids {
-                let instance = self.instances.as_ptr().wrapping_add(split(id).0);
-                prefetch(instance);
-                prefetch(instance.wrapping_add(1).wrapping_byte_sub(1));
+    /// Gives nothing, and leaves the tree useless, if some instance no longer suits its leaf.
+    pub fn refit(&self, tree: &mut Tree, region: Region, level: SimdLevel) -> Option<Wear> {
+        let suits = AtomicBool::new(true);
+        let wear = tree.refit(region, |leaves: &mut [InstanceLeaf], boxes| {
+            if !dispatch!(level.token(), _ => self.refresh(leaves, boxes)) {
+                suits.store(false, Relaxed);
             }
-            for (leaf, &id) in leaves.iter_mut().zip(ids) {
-                *leaf = self.leaf(id);
+        });
+        suits.into_inner().then_some(wear)
+    }
+
+    #[inline(always)]
+    fn refresh(&self, leaves: &mut [InstanceLeaf], boxes: &mut [Aabb]) -> bool {
+        for (leaves, boxes) in leaves.chunks_mut(BATCH).zip(boxes.chunks_mut(BATCH)) {
+            leaves.iter().for_each(|leaf| self.prefetch(leaf.id));
+            for (leaf, bounds) in leaves.iter_mut().zip(boxes) {
+                if !self.still_holds(leaf) {
+                    return false;
+                }
+                (*leaf, *bounds) = (self.leaf(leaf.id), self.bounds(leaf.id));
+                if !is_in_range(*bounds) {
+                    return false;
+                }
             }
         }
+        true
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, id: u32) {
+        let instance = self.instances.as_ptr().wrapping_add(split(id).0);
+        prefetch(instance);
+        prefetch(instance.wrapping_add(1).wrapping_byte_sub(1));
     }
 }
 

@@ -5,11 +5,11 @@
 //!
 //! ```
 //! use apexray::analysis::{CompareOptions, Comparison};
-//! use apexray::render::{Orbit, RenderSettings};
+//! use apexray::render::{Orbit, RenderSettings, Subject};
 //! use apexray::scene::Scene;
 //!
 //! let scene = Scene::default();
-//! let camera = Orbit::default().frame(&scene, Orbit::PROJECTION, 1.0);
+//! let camera = Orbit::default().frame(Subject::new(&scene), Orbit::PROJECTION, 1.0);
 //! let settings = RenderSettings { size: [32, 32], samples: 0..1, ..RenderSettings::default() };
 //! let comparison = Comparison::run(&scene, &camera, &settings, &CompareOptions::default(), &|_| {})?;
 //! assert!(comparison.verdict().contains("no difference"));
@@ -28,7 +28,7 @@ mod statistic;
 mod text;
 
 pub use bench::{Convergence, ErrorAtTime, Phase, Rate, Workload};
-pub use compare::{CompareOptions, Comparison, ComparisonFolder, Speed, Trial};
+pub use compare::{CompareOptions, Comparison, ComparisonFolder, MotionTrial, Speed, Trial};
 pub use draw::Palette;
 pub use fit::{AreaRatio, Fit, MeshFit, ResolutionFit};
 pub use overlay::{Boxes, HeatStyle, Statistics};
@@ -45,6 +45,8 @@ pub enum AnalysisError {
     Load(#[from] crate::load::LoadError),
     #[error(transparent)]
     Build(#[from] crate::accel::BuildError),
+    #[error(transparent)]
+    Seek(#[from] crate::render::SeekError),
     #[error(transparent)]
     Render(#[from] crate::render::RenderError),
     #[error(

@@ -68,7 +68,7 @@ fn scaled(value: f64, step: f64, units: [&str; 5]) -> String {
     }
 }
 
-/// A name from a scene, fit for a cell: shortened, and with its control characters escaped.
+/// A name from a scene, fit for a cell: shortened, and with its control characters replaced.
 pub(super) fn name(name: &str) -> String {
     const LONGEST: usize = 60;
     let mut characters = name.chars();

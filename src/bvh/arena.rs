@@ -11,6 +11,8 @@ use crate::math::Aabb;
 pub(crate) struct Arena {
     /// Typed as nodes for their alignment.
     storage: Pages<Node>,
+    /// The bytes that have been handed out.
+    len: usize,
 }
 
 impl Arena {
@@ -19,9 +21,26 @@ impl Arena {
 
     /// An arena with room for `bytes` of trees, unless links cannot reach that far.
     pub fn new(bytes: usize) -> Option<Self> {
-        let bytes = Self::RESERVED + bytes;
+        let len = Self::RESERVED + bytes;
+        Some(Self { storage: Self::storage(len)?, len })
+    }
+
+    fn storage(bytes: usize) -> Option<Pages<Node>> {
         u32::try_from(bytes / Link::UNIT).ok()?;
-        Some(Self { storage: Pages::zeroed(bytes.div_ceil(size_of::<Node>())) })
+        Some(Pages::zeroed(bytes.div_ceil(size_of::<Node>())))
+    }
+
+    /// Makes room for `bytes` more. Links are offsets, so they outlive the move that this may take.
+    pub fn grow(&mut self, bytes: usize) -> Option<Range<usize>> {
+        let room = self.len..self.len + bytes.next_multiple_of(align_of::<Node>());
+        if room.end > self.bytes().len() {
+            let mut storage = Self::storage(2 * room.end).or_else(|| Self::storage(room.end))?;
+            bytemuck::cast_slice_mut(&mut storage)[..self.len]
+                .copy_from_slice(&self.bytes()[..self.len]);
+            self.storage = storage;
+        }
+        self.len = room.end;
+        Some(room)
     }
 
     #[inline]
@@ -35,9 +54,15 @@ impl Arena {
         bytemuck::from_bytes(&self.bytes()[link.offset()..][..size_of::<T>()])
     }
 
+    /// The nodes from the one behind a link on.
+    pub(super) fn nodes(&self, first: Link, count: usize) -> &[Node] {
+        let bytes = &self.bytes()[first.offset()..][..count * size_of::<Node>()];
+        if count == 0 { &[] } else { bytemuck::cast_slice(bytes) }
+    }
+
     /// All the room for trees.
     pub fn whole(&mut self) -> Region<'_> {
-        self.region(Self::RESERVED..self.bytes().len())
+        self.region(Self::RESERVED..self.len)
     }
 
     pub fn region(&mut self, bytes: Range<usize>) -> Region<'_> {
@@ -45,6 +70,16 @@ impl Arena {
             start: bytes.start,
             bytes: &mut bytemuck::cast_slice_mut(&mut self.storage)[bytes],
         }
+    }
+
+    /// Regions that do not overlap, in ascending order.
+    pub fn regions(&mut self, ranges: impl Iterator<Item = Range<usize>>) -> Vec<Region<'_>> {
+        let mut rest = self.whole();
+        let take = |range: Range<usize>| {
+            rest.take(range.start - rest.start);
+            rest.take(range.len())
+        };
+        ranges.map(take).collect()
     }
 
     /// Calls `visit` for each node and leaf from `root` down, with its box and its depth.

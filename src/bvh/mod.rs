@@ -6,6 +6,7 @@
 
 mod arena;
 mod build;
+mod cost;
 mod node;
 mod options;
 mod pages;
@@ -16,6 +17,7 @@ mod validate;
 
 pub(crate) use arena::{Arena, Region};
 pub(crate) use build::{Clip, Draft, NO_PRIMITIVE, Reference, References, Treelet};
+pub(crate) use cost::Wear;
 pub(crate) use node::{Link, LinkKind, Node, SORTING_NETWORK, WIDTH};
 use options::MAX_BINS;
 pub use options::{Builder, TreeOptions};

@@ -87,7 +87,7 @@ impl Tree {
             sah_cost: cost / f64::from(self.bounds.area()).max(f64::MIN_POSITIVE),
             sibling_overlap: shared_area / f64::max(child_area, f64::MIN_POSITIVE),
             node_bytes,
-            leaf_bytes: self.bytes.len() - node_bytes,
+            leaf_bytes: self.bytes - node_bytes,
             ..quality
         }
     }

@@ -2,60 +2,72 @@
 
 use rayon::prelude::*;
 
+use super::cost::{Cost, Wear};
 use super::tree::Span;
-use super::{Arena, Leaf, Link, Node, Tree};
+use super::{Leaf, Link, Node, Region, Tree};
 use crate::math::Aabb;
 
 impl Tree {
-    /// Keeps the topology. `refresh` rewrites a leaf and returns its new box.
-    pub fn refit<L: Leaf>(&mut self, arena: &mut Arena, refresh: impl Fn(&mut L) -> Aabb + Sync) {
-        let mut region = arena.region(self.bytes.clone());
-        let regions: Vec<_> = self
-            .treelets
-            .iter()
-            .map(|span| region.take(Span::size::<L>(span.nodes, span.leaves)))
-            .collect();
+    /// Keeps the topology. `region` is the one that the tree was placed in, and `refresh` rewrites
+    /// some leaves and gives their new boxes.
+    pub fn refit<L: Leaf>(
+        &mut self,
+        mut region: Region,
+        refresh: impl Fn(&mut [L], &mut [Aabb]) + Sync,
+    ) -> Wear {
+        let sizes = self.treelets.iter().map(|span| Span::size::<L>(span.nodes, span.leaves));
+        let regions: Vec<_> = sizes.map(|size| region.take(size)).collect();
 
-        let treelet_bounds: Vec<Aabb> = (self.treelets.par_iter().zip(regions))
-            .map(|(span, region)| {
-                let start = region.start;
-                let (nodes, leaves) = span.contents::<L>(region);
-                let leaf_bounds: Vec<Aabb> =
-                    leaves.iter_mut().map(|leaf| refresh(leaf).padded()).collect();
-                let first_leaf = start + size_of_val(nodes);
-                refit_nodes(nodes, start, span.root, |leaf| {
-                    leaf_bounds[(leaf.offset() - first_leaf) / size_of::<L>()]
-                })
+        let refit_treelet = |boxes: &mut Vec<Aabb>, (span, region): (&Span, Region)| {
+            let start = region.start;
+            let (nodes, leaves) = span.contents::<L>(region);
+            // The box of each node, then of each leaf, then of a vacant child.
+            boxes.resize(nodes.len() + leaves.len(), Aabb::EMPTY);
+            refresh(leaves, &mut boxes[nodes.len()..]);
+            boxes[nodes.len()..].iter_mut().for_each(|bounds| *bounds = bounds.padded());
+            boxes.push(Aabb::EMPTY);
+            let (node_count, first_leaf) = (nodes.len(), start + size_of_val(nodes));
+            let vacant = boxes.len() - 1;
+            refit_nodes(nodes, boxes, span.root, |link| {
+                let node = link.offset().wrapping_sub(start) / size_of::<Node>();
+                let leaf = node_count + link.offset().wrapping_sub(first_leaf) / size_of::<L>();
+                std::hint::select_unpredictable(link.is_leaf(), leaf, node).min(vacant)
             })
-            .collect();
+        };
+        let treelets = self.treelets.par_iter().zip(regions);
+        let (treelet_boxes, costs): (Vec<_>, Vec<_>) =
+            treelets.map_init(Vec::new, refit_treelet).unzip();
 
         let (start, (nodes, _)) = (region.start, self.crown.contents::<L>(region));
-        self.bounds = refit_nodes(nodes, start, self.crown.root, |root| {
-            treelet_bounds[self.treelets.partition_point(|span| span.root.offset() < root.offset())]
-        });
+        let mut boxes = [vec![Aabb::EMPTY; nodes.len()], treelet_boxes, vec![Aabb::EMPTY]].concat();
+        let index_of = |link: Link| match link.offset().checked_sub(start) {
+            Some(offset) => offset / size_of::<Node>(),
+            None if link == Link::VACANT => self.crown.nodes + self.treelets.len(),
+            None => {
+                let is_earlier = |span: &Span| span.root.offset() < link.offset();
+                self.crown.nodes + self.treelets.partition_point(is_earlier)
+            }
+        };
+        let (bounds, cost) = refit_nodes(nodes, &mut boxes, self.crown.root, index_of);
+        self.bounds = bounds;
+        Wear::new(self, costs.into_iter().fold(cost, std::ops::Add::add))
     }
 }
 
-/// Refits `nodes`, which lie at `start` in the arena, and returns the box of `root`.
-/// `beyond` gives the box behind a link that leads elsewhere.
+/// Refits `nodes`, whose boxes go first in `boxes`, and gives the box of `root` and their cost.
+#[inline]
 fn refit_nodes(
     nodes: &mut [Node],
-    start: usize,
+    boxes: &mut [Aabb],
     root: Link,
-    beyond: impl Fn(Link) -> Aabb,
-) -> Aabb {
-    let mut node_bounds = vec![Aabb::EMPTY; nodes.len()];
-    let bounds_of = |link: Link, node_bounds: &[Aabb]| match link {
-        Link::VACANT => Aabb::EMPTY,
-        _ => node_bounds
-            .get(link.offset().wrapping_sub(start) / size_of::<Node>())
-            .copied()
-            .unwrap_or_else(|| beyond(link)),
-    };
+    index_of: impl Fn(Link) -> usize,
+) -> (Aabb, Cost) {
     for (index, node) in nodes.iter_mut().enumerate().rev() {
-        let boxes = node.links.map(|link| bounds_of(link, &node_bounds));
-        *node = Node::new(boxes, node.links);
-        node_bounds[index] = boxes.into_iter().collect();
+        let [a, b, c, d] = node.links;
+        let children =
+            [boxes[index_of(a)], boxes[index_of(b)], boxes[index_of(c)], boxes[index_of(d)]];
+        *node = Node::new(children, node.links);
+        boxes[index] = children.into_iter().collect();
     }
-    bounds_of(root, &node_bounds)
+    (boxes[index_of(root)], Cost::of(nodes))
 }

@@ -27,7 +27,9 @@ pub(crate) struct Tree {
     /// In the order of their places.
     pub(super) treelets: Vec<Span>,
     pub(super) crown: Span,
-    pub(super) bytes: Range<usize>,
+    /// Its region, which it may not fill.
+    room: Range<usize>,
+    pub(super) bytes: usize,
     pub(super) bounds: Aabb,
     pub(super) depth: usize,
     pub(super) primitives: usize,
@@ -60,7 +62,7 @@ impl Span {
 
 /// Writes one tree into a region of the arena, from any number of threads.
 pub(crate) struct Placer<'a, L> {
-    start: usize,
+    room: Range<usize>,
     free: Mutex<Region<'a>>,
     leaf: PhantomData<L>,
 }
@@ -81,7 +83,7 @@ impl<'a, L: Leaf> Placer<'a, L> {
     }
 
     pub fn new(region: Region<'a>) -> Self {
-        Self { start: region.start, free: Mutex::new(region), leaf: PhantomData }
+        Self { room: region.range(), free: Mutex::new(region), leaf: PhantomData }
     }
 
     /// `fill` makes the leaves from the ids of their primitives: as many for each as the leaf
@@ -101,8 +103,9 @@ impl<'a, L: Leaf> Placer<'a, L> {
         let (span, _) = self.place_nodes(&crown, 0, treelet_link);
         treelets.sort_unstable_by_key(|span| span.root.offset());
         let depth = span.depth + treelets.iter().map(|span| span.depth).max().unwrap_or(0);
-        let bytes = self.start..self.free.into_inner().expect("no thread has panicked").start;
-        Tree { treelets, crown: span, bytes, bounds: crown.bounds, depth, primitives }
+        let Self { room, free, .. } = self;
+        let bytes = free.into_inner().expect("no thread has panicked").start - room.start;
+        Tree { treelets, crown: span, room, bytes, bounds: crown.bounds, depth, primitives }
     }
 
     /// `leaf_link` gets the place of the first leaf, and a leaf's index.
@@ -132,6 +135,13 @@ impl<'a, L: Leaf> Placer<'a, L> {
 }
 
 impl Tree {
+    /// A tree of nothing, which holds `room` for another.
+    pub fn empty(room: Range<usize>) -> Self {
+        let crown = Span { root: Link::VACANT, nodes: 0, leaves: 0, depth: 0 };
+        let (treelets, bounds) = (Vec::new(), Aabb::EMPTY);
+        Self { treelets, crown, room, bytes: 0, bounds, depth: 0, primitives: 0 }
+    }
+
     /// A node, or [`Link::VACANT`] for a tree of nothing.
     #[inline]
     pub fn root(&self) -> Link {
@@ -140,6 +150,11 @@ impl Tree {
 
     pub fn bounds(&self) -> Aabb {
         self.bounds
+    }
+
+    /// Where it was placed.
+    pub fn room(&self) -> Range<usize> {
+        self.room.clone()
     }
 
     pub fn primitives(&self) -> usize {

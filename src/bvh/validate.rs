@@ -37,7 +37,7 @@ impl Tree {
         let mut leaf_boxes: HashMap<u32, Vec<Aabb>> = HashMap::new();
         arena.walk(self.root(), self.bounds, |link, bounds, depth| {
             let kind = if link.is_leaf() { L::KIND } else { L::NODE_KIND };
-            if !self.bytes.contains(&link.offset()) || link != Link::new(kind, link.offset()) {
+            if !self.room().contains(&link.offset()) || link != Link::new(kind, link.offset()) {
                 result = Err(Defect::StrayLink);
             } else if depth > self.depth {
                 result = Err(Defect::TooDeep);

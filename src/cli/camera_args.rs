@@ -1,11 +1,12 @@
 //! The flags that choose, place and adjust the camera.
 
+use std::f32::consts::TAU;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
 use apexray::geometry::MAX_COORDINATE;
-use apexray::glam::Vec3;
-use apexray::render::{Orbit, find_camera, look_at, scene_bounds};
+use apexray::glam::{Affine3, Vec3};
+use apexray::render::{Orbit, Subject, find_camera, look_at};
 use apexray::scene::{Camera, Projection, Scene};
 
 use super::parse::within;
@@ -47,10 +48,37 @@ enum ProjectionKind {
     Equirectangular,
 }
 
+/// A camera that is set up once, and then follows an animation or a turntable.
+pub struct Viewpoint {
+    camera: Camera,
+    /// The scene's camera that it moves with, unless a flag has placed it.
+    mount: Option<usize>,
+    /// What a turntable turns about.
+    pivot: Option<Vec3>,
+}
+
+impl Viewpoint {
+    /// The camera in the scene as it is posed now, after this share of a whole turn.
+    pub fn at(&self, scene: &Scene, turn: f32) -> Camera {
+        let mounted = self.mount.map_or(&self.camera, |index| &scene.cameras[index]);
+        let mut world_from_camera = mounted.world_from_camera;
+        if let Some(pivot) = self.pivot {
+            world_from_camera = Affine3::from_translation(pivot)
+                * Affine3::from_rotation_y(TAU * turn)
+                * Affine3::from_translation(-pivot)
+                * world_from_camera;
+        }
+        Camera { world_from_camera, ..self.camera.clone() }
+    }
+}
+
 impl CameraArgs {
+    fn index(&self, scene: &Scene) -> Result<usize> {
+        Ok(self.camera.as_ref().map_or(Ok(0), |wanted| find_camera(scene, wanted))?)
+    }
+
     fn chosen<'a>(&self, scene: &'a Scene) -> Result<Option<&'a Camera>> {
-        let named = self.camera.as_ref().map(|wanted| find_camera(scene, wanted)).transpose()?;
-        Ok(named.or(scene.cameras.first()))
+        Ok(scene.cameras.get(self.index(scene)?))
     }
 
     /// The width over the height that suits the camera, if it has a wish.
@@ -62,8 +90,11 @@ impl CameraArgs {
         })
     }
 
-    /// The camera for a picture of this width over height.
-    pub fn resolve(&self, scene: &Scene, aspect_ratio: f32) -> Result<Camera> {
+    /// The camera for a picture of this width over height, which `turns` for a turntable.
+    pub fn resolve(&self, scene: &Scene, aspect_ratio: f32, turns: bool) -> Result<Viewpoint> {
+        let whole = Subject::new(scene);
+        let middle = || self.look_at.map_or_else(|| whole.bounds().centre().into(), Vec3::from);
+        let pivot = turns.then(middle);
         let chosen = self.chosen(scene)?;
         let projection = self.adjusted(chosen.map(|camera| camera.projection))?;
         let mut camera = match (chosen, self.orbit) {
@@ -71,21 +102,23 @@ impl CameraArgs {
             (_, angles) => {
                 let angles = angles.map(|angles| angles.map(f32::to_radians));
                 let orbit = angles.map(|[azimuth, elevation]| Orbit { azimuth, elevation });
-                orbit.unwrap_or_default().frame(scene, projection, aspect_ratio)
+                orbit.unwrap_or_default().frame(
+                    pivot.map_or(whole, |it| whole.turning_about(it)),
+                    projection,
+                    aspect_ratio,
+                )
             }
         };
 
         let eye = self.eye.map_or(camera.world_from_camera.translation, Vec3::from);
-        let subject =
-            || self.look_at.map_or_else(|| scene_bounds(scene).centre().into(), Vec3::from);
         let is_moved = self.eye.is_some() || self.look_at.is_some();
         if is_moved {
-            let transform = look_at(eye, subject());
+            let transform = look_at(eye, middle());
             camera.world_from_camera =
                 transform.context("the camera stands where it should look; give --look-at")?;
         }
         let back = camera.world_from_camera.matrix3.z_axis;
-        let depth = || (eye - subject()).dot(back).abs().max(1e-9);
+        let depth = || (eye - middle()).dot(back).abs().max(1e-9);
         let original = chosen.map(|camera| camera.projection);
         match (&mut camera.projection, original) {
             (Projection::Perspective { lens_radius, focus_distance, .. }, _) => {
@@ -104,7 +137,8 @@ impl CameraArgs {
             }
             _ => {}
         }
-        Ok(camera)
+        let is_mounted = chosen.is_some() && self.orbit.is_none() && !is_moved;
+        Ok(Viewpoint { camera, mount: is_mounted.then_some(self.index(scene)?), pivot })
     }
 
     fn adjusted(&self, original: Option<Projection>) -> Result<Projection> {

@@ -1,17 +1,17 @@
 //! What every command that reads a scene shares.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use apexray::accel::{Accel, BuildOptions};
-use apexray::load::load_scene;
+use apexray::load::{Warning, load_scene};
 use apexray::scene::Scene;
 use serde_json::json;
 
 use super::build_args::BuildArgs;
 use super::load_args::LoadArgs;
 use super::report::Report;
+use super::terminal::warn;
 
 /// How a scene is loaded and built. Each command names the scene itself.
 #[derive(Clone, Debug, clap::Args)]
@@ -33,10 +33,15 @@ impl SceneArgs {
 
     /// Loads the scene as `seconds.load`, and prints its warnings.
     pub fn load(&self, path: &Path, report: &mut Report) -> Result<Scene> {
-        let loaded = report.time("load", || load_scene(path, &self.load.options()))?;
-        for warning in &loaded.warnings {
-            let _ = writeln!(std::io::stderr(), "warning: {warning}");
+        let options = self.load.options();
+        let mut loaded = report.time("load", || load_scene(path, &options))?;
+        if !loaded.scene.animation.is_empty() {
+            loaded.scene.set_time(self.load.start()).with_context(|| format!("{path:?}"))?;
+        } else if options.animate {
+            let message = "nothing in it is animated".into();
+            loaded.warnings.push(Warning { file: path.into(), message });
         }
+        loaded.warnings.iter().for_each(warn);
         report.set("warnings", loaded.warnings.iter().map(ToString::to_string).collect::<Vec<_>>());
         Ok(loaded.scene)
     }
@@ -58,7 +63,5 @@ pub fn build(
         "simd": options.simd.name(),
     });
     report.set("build_options", settings);
-    report
-        .time("build", || Accel::build(&scene.meshes, &scene.instances, options))
-        .with_context(|| format!("{path:?}"))
+    report.time("build", || scene.build_accel(options)).with_context(|| format!("{path:?}"))
 }

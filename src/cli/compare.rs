@@ -8,6 +8,7 @@ use apexray::analysis::{CompareOptions, Comparison, ComparisonFolder};
 use apexray::geometry::MAX_APEX_RESOLUTION;
 
 use super::common::SceneArgs;
+use super::frame_args::FrameArgs;
 use super::parse::within;
 use super::terminal::{print_table, spinner};
 use super::view_args::ViewArgs;
@@ -20,7 +21,8 @@ const LISTED_MESHES: usize = 5;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   apexray compare builtin:pile -o pile
-  apexray compare city.glb -o city --sweep resolution,builders")]
+  apexray compare city.glb -o city --sweep resolution,builders
+  apexray compare crowd.glb -o crowd --frames all")]
 pub struct CompareArgs {
     /// The scene file
     scene: PathBuf,
@@ -41,6 +43,8 @@ pub struct CompareArgs {
     #[command(flatten)]
     view: ViewArgs,
     #[command(flatten)]
+    frames: FrameArgs,
+    #[command(flatten)]
     common: SceneArgs,
 }
 
@@ -51,15 +55,18 @@ enum Sweep {
 }
 
 impl CompareArgs {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         // The report may be meant to go inside the folder.
         let folder = ComparisonFolder::new(&self.output)?;
         let mut report = self.common.report()?;
+        self.common.load.plays = self.frames.plays(None);
         let mut scene = self.common.load(&self.scene, &mut report)?;
         // A sweep casts every ray many more times.
         let paths = if self.sweep.is_empty() { 2 * PIXELS } else { PIXELS };
         let (camera, settings) = self.view.resolve(&mut scene, PIXELS, paths)?;
-        let options = self.options();
+        let frames =
+            self.frames.list(self.common.load.start(), scene.animation.duration(), None)?;
+        let options = self.options(frames.iter().map(|frame| frame.time).collect());
 
         let spinner = spinner();
         let step = |step: &str| spinner.set_message(step.to_owned());
@@ -81,13 +88,14 @@ impl CompareArgs {
             print_table(&comparison.resolution_table())?;
         }
         print_table(&comparison.builder_table())?;
+        print_table(&comparison.motion_table())?;
         print_table(&comparison.mesh_table(LISTED_MESHES))?;
         writeln!(out, "{}\nPictures: {:?}", comparison.verdict(), folder.page())?;
         ensure!(comparison.differing_hits() == 0, "the hits are not the same");
         Ok(())
     }
 
-    fn options(&self) -> CompareOptions {
+    fn options(&self, times: Vec<f32>) -> CompareOptions {
         let mut resolutions = self.resolutions.clone();
         resolutions.sort_unstable();
         resolutions.dedup();
@@ -95,6 +103,7 @@ impl CompareArgs {
             build: self.common.build.options(),
             runs: self.runs,
             resolutions,
+            times,
             sweep_resolutions: self.sweep.contains(&Sweep::Resolution),
             sweep_builders: self.sweep.contains(&Sweep::Builders),
         }

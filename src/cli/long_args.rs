@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use apexray::output::read_film;
-use apexray::render::{Film, Pass, Provenance, RenderSettings, Shard};
-use apexray::scene::{Camera, Scene};
+use apexray::render::{Film, Pass, RenderSettings, Shard};
 use clap::builder::TypedValueParser;
 
 use super::camera_args::numbers;
@@ -15,9 +14,9 @@ use super::parse::within;
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Long renders")]
 pub struct LongArgs {
-    /// Continue the EXR named by -o up to --spp, or start it if it does not exist
+    /// Continue the EXR named by -o up to --spp, or start it; of --frames, skip those that are finished
     #[arg(long, conflicts_with = "overlay")]
-    resume: bool,
+    pub resume: bool,
     /// Render share I of N of the samples, counting from 0, for `apexray merge`
     #[arg(long, value_name = "I/N", value_parser = share, conflicts_with = "noise")]
     shard: Option<[u32; 2]>,
@@ -28,15 +27,13 @@ pub struct LongArgs {
 }
 
 impl LongArgs {
-    /// Narrows the settings to the shard, and gives the film to render onto. `exr` is the first
-    /// output of that kind.
-    pub fn film(
+    /// Narrows the settings to the shard, and makes them fit for an EXR that can be continued.
+    pub fn prepare(
         &self,
-        scene: &Scene,
-        camera: &Camera,
         settings: &mut RenderSettings,
-        exr: Option<&Path>,
-    ) -> Result<Film> {
+        has_exr: bool,
+        has_frames: bool,
+    ) -> Result<Option<Shard>> {
         let shard =
             self.shard.map(|[index, count]| Shard { index, count, spp: settings.samples.end });
         if let Some(shard @ Shard { count, spp, .. }) = shard {
@@ -46,21 +43,24 @@ impl LongArgs {
             );
             settings.samples = shard.samples();
         }
-        let Some(path) = exr else {
-            ensure!(!self.resume && shard.is_none(), "--resume and --shard need -o with an .exr");
-            return Ok(Film::new(settings, None)?);
-        };
-        if settings.noise.is_some() {
-            // Without them, the picture could not be continued.
+        let needs_exr = shard.is_some() || (self.resume && !has_frames);
+        ensure!(has_exr || !needs_exr, "--resume and --shard need -o with an .exr");
+        if has_exr && settings.noise.is_some() {
             settings.passes.extend([Pass::Variance, Pass::SampleCount]);
         }
-        let blank = Film::new(settings, Some(Provenance::new(scene, camera, settings, shard)))?;
-        if !self.resume || !path.try_exists()? {
-            return Ok(blank);
+        Ok(shard)
+    }
+
+    /// The film to render onto: that saved in the `exr` if it is to be resumed, or else `blank`.
+    pub fn film(&self, blank: Film, exr: Option<&Path>) -> Result<Film> {
+        match exr {
+            Some(path) if self.resume && path.try_exists()? => {
+                let saved = read_film(path)?;
+                saved.check_continues(&blank).with_context(|| format!("cannot resume {path:?}"))?;
+                Ok(saved)
+            }
+            _ => Ok(blank),
         }
-        let saved = read_film(path)?;
-        saved.check_continues(&blank).with_context(|| format!("cannot resume {path:?}"))?;
-        Ok(saved)
     }
 }
 

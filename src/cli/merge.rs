@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use apexray::output::read_film;
-use apexray::render::Merger;
-use apexray::scene::SceneSettings;
+use apexray::render::{Merger, Provenance};
 
 use super::output_args::OutputArgs;
 
@@ -23,12 +22,17 @@ pub struct MergeArgs {
 
 impl MergeArgs {
     pub fn run(self) -> Result<()> {
-        let mut merger = Merger::default();
+        let (mut merger, mut outputs) = (Merger::default(), None);
         for path in &self.parts {
-            merger.add(read_film(path)?).with_context(|| format!("cannot merge {path:?}"))?;
+            let part = read_film(path)?;
+            if outputs.is_none() {
+                let wishes = part.provenance().map(Provenance::scene_settings).unwrap_or_default();
+                outputs = Some(self.output.prepare(&wishes, part.passes(), None)?);
+            }
+            merger.add(part).with_context(|| format!("cannot merge {path:?}"))?;
         }
         let film = merger.finish().context("cannot merge")?;
-        self.output.prepare(&SceneSettings::default(), film.passes())?.write(&film)?;
+        outputs.map(|outputs| outputs.write(&film, None)).transpose()?;
         let (count, spp) = (self.parts.len(), film.sample_counts()[0]);
         Ok(writeln!(std::io::stdout(), "merged {count} shards into {spp} samples a pixel")?)
     }

@@ -5,6 +5,8 @@ mod build_args;
 mod camera_args;
 mod common;
 mod compare;
+mod completions;
+mod frame_args;
 mod info;
 mod load_args;
 mod long_args;
@@ -18,6 +20,9 @@ mod progress;
 mod render;
 mod render_args;
 mod report;
+mod sequence;
+mod shoot;
+mod summary;
 mod terminal;
 mod trace;
 mod view_args;
@@ -27,13 +32,19 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::profile::Profile;
 
 /// A CPU path tracer with batched 4-wide traversal and apex point map instance bounds.
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    after_help = "Examples:
+  apexray render builtin:gallery -o gallery.png
+  apexray compare builtin:pile -o pile
+  apexray bench model.glb"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -60,6 +71,7 @@ enum Command {
     Bench(Box<bench::BenchArgs>),
     Trace(trace::TraceArgs),
     Info(info::InfoArgs),
+    Completions(completions::CompletionsArgs),
 }
 
 pub fn main() -> ExitCode {
@@ -92,6 +104,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Bench(args) => args.run().map(|()| ExitCode::SUCCESS),
         Command::Trace(args) => args.run().map(|()| ExitCode::SUCCESS),
         Command::Info(args) => args.run().map(|()| ExitCode::SUCCESS),
+        Command::Completions(args) => args.run(Cli::command()).map(|()| ExitCode::SUCCESS),
     }?;
     profile.map(Profile::finish).transpose()?;
     Ok(code)

@@ -1,7 +1,6 @@
 //! The files that a render writes.
 
 use std::env;
-use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -16,6 +15,7 @@ use apexray::scene::{SceneSettings, ToneMap};
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
+use super::frame_args::{numbered, tagged};
 use super::parse::one_of;
 
 /// Where the picture goes, and in what form.
@@ -23,6 +23,8 @@ use super::parse::one_of;
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
     /// A .png (tone-mapped) or .exr (linear) to write; may be repeated
+    ///
+    /// A frame's number replaces a run of # in the name, or else goes before the extension.
     #[arg(short, long = "output", value_name = "FILE", required = true)]
     #[arg(value_parser = PathBufValueParser::new().try_map(Target::new))]
     outputs: Vec<Target>,
@@ -60,42 +62,75 @@ pub struct OutputArgs {
 
 /// Files that are known to be writable, and how to fill them.
 pub struct Outputs {
+    targets: Vec<Target>,
+    passes: Vec<Pass>,
     exrs: Vec<OutputFile>,
     /// Each shows a pass, or else the picture itself.
     pngs: Vec<(OutputFile, Option<Pass>)>,
     exr: ExrOptions,
-    png: PngOptions,
+    pub png: PngOptions,
     denoiser: Option<Denoiser>,
 }
 
 impl OutputArgs {
     /// Tries out every path, so that a bad one is found before the render.
-    pub fn prepare(&self, settings: &SceneSettings, passes: &[Pass]) -> Result<Outputs> {
-        let (mut exrs, mut pngs) = (Vec::new(), Vec::new());
-        for target in &self.outputs {
-            match target {
-                Target::Exr(path) => exrs.push(OutputFile::new(path)?),
-                Target::Png(path) => {
-                    pngs.push((OutputFile::new(path)?, None));
-                    for &pass in passes {
-                        pngs.push((OutputFile::new(pass_path(path, pass))?, Some(pass)));
-                    }
-                }
-            }
-        }
-        let png = PngOptions {
-            exposure: self.exposure.map_or(settings.exposure, |Exposure(stops)| stops),
-            tone_map: self.tone_map.or(settings.tone_map).unwrap_or_default(),
-            depth: self.bit_depth,
-            dither: !self.no_dither,
+    pub fn prepare(
+        &self,
+        settings: &SceneSettings,
+        passes: &[Pass],
+        frame: Option<u32>,
+    ) -> Result<Outputs> {
+        let mut outputs = Outputs {
+            targets: self.outputs.clone(),
+            passes: passes.into(),
+            exrs: Vec::new(),
+            pngs: Vec::new(),
+            exr: ExrOptions { compression: self.compression, half: self.half },
+            png: PngOptions {
+                exposure: self.exposure.map_or(settings.exposure, |Exposure(stops)| stops),
+                tone_map: self.tone_map.or(settings.tone_map).unwrap_or_default(),
+                depth: self.bit_depth,
+                dither: !self.no_dither,
+            },
+            denoiser: self.denoise.then(load_denoiser).transpose()?,
         };
-        let exr = ExrOptions { compression: self.compression, half: self.half };
-        let denoiser = self.denoise.then(load_denoiser).transpose()?;
-        Ok(Outputs { exrs, pngs, exr, png, denoiser })
+        outputs.open(frame)?;
+        Ok(outputs)
     }
 }
 
 impl Outputs {
+    /// Turns to the files of a frame, or of a single picture.
+    pub fn open(&mut self, frame: Option<u32>) -> Result<(), WriteError> {
+        (self.exrs, self.pngs) = Default::default();
+        for target @ (Target::Exr(path) | Target::Png(path)) in &self.targets {
+            let path = frame.map_or_else(|| path.clone(), |number| numbered(path, number));
+            if let Target::Exr(_) = target {
+                self.exrs.push(OutputFile::new(path)?);
+                continue;
+            }
+            for &pass in &self.passes {
+                self.pngs.push((OutputFile::new(tagged(&path, &pass.to_string()))?, Some(pass)));
+            }
+            self.pngs.push((OutputFile::new(path)?, None));
+        }
+        Ok(())
+    }
+
+    /// All that shapes the files besides the film.
+    pub fn style(&self) -> String {
+        format!("{:?}", (self.png, &self.passes, self.denoiser.is_some()))
+    }
+
+    /// Whether every file exists, and each PNG has this note.
+    pub fn are_written(&self, note: &str) -> bool {
+        self.exrs.iter().all(|file| file.path().exists())
+            && self
+                .pngs
+                .iter()
+                .all(|(file, _)| Png::read_note(file.path()).as_deref() == Some(note))
+    }
+
     /// The passes that the film needs besides those that the user asked for.
     pub fn guides(&self) -> &'static [Pass] {
         if self.denoiser.is_some() { &Denoiser::GUIDES } else { &[] }
@@ -112,14 +147,16 @@ impl Outputs {
     }
 
     /// Writes every file that it can, noisy if denoising fails, and then reports the first failure.
-    pub fn write(&self, film: &Film) -> Result<()> {
-        self.write_edited(film, &|_| {}, &|png| png)
+    /// Each PNG gets the `note`.
+    pub fn write(&self, film: &Film, note: Option<&str>) -> Result<()> {
+        self.write_edited(film, note, &|_| {}, &|png| png)
     }
 
     /// The same, with a last change to each EXR and to each PNG of the picture itself.
     pub fn write_edited(
         &self,
         film: &Film,
+        note: Option<&str>,
         edit_exr: &dyn Fn(&mut Exr),
         edit_png: &dyn Fn(Png) -> Png,
     ) -> Result<()> {
@@ -138,7 +175,8 @@ impl Outputs {
                 Some(pass) => Png::of_pass(film, pass, self.png.depth)?,
                 None => edit_png(self.develop(denoised.unwrap_or(film))),
             };
-            Some(png.write(file))
+            let note = note.filter(|_| denoised.is_some() == self.denoiser.is_some());
+            Some(note.into_iter().fold(png, Png::with_note).write(file))
         });
         let outcomes: Vec<_> = exrs.chain(pngs).collect();
         outcomes.into_iter().collect::<Result<(), WriteError>>()?;
@@ -198,11 +236,4 @@ impl FromStr for Exposure {
             _ => Err("expected \"auto\" or a number from -100 to 100"),
         }
     }
-}
-
-/// `out.png` becomes `out.depth.png`.
-fn pass_path(picture: &Path, pass: Pass) -> PathBuf {
-    let mut extension = OsString::from(format!("{pass}."));
-    extension.extend(picture.extension());
-    picture.with_extension(extension)
 }

@@ -74,6 +74,7 @@ impl OverlayArgs {
         world: &World,
         camera: &Camera,
         film: &Film,
+        note: Option<&str>,
     ) -> Result<()> {
         let labelled = !self.no_legend;
         match (self.overlay, Statistics::new(film, world)) {
@@ -87,13 +88,13 @@ impl OverlayArgs {
                     labelled,
                 };
                 let draw = |png| statistics.heat_map(&png, &style);
-                outputs.write_edited(film, &|exr| statistics.add_channels(exr), &draw)
+                outputs.write_edited(film, note, &|exr| statistics.add_channels(exr), &draw)
             }
             (Some(Subject::Boxes), _) => {
                 let boxes = Boxes::new(world, camera, film, self.overlay_boxes)?;
-                outputs.write_edited(film, &|_| {}, &|png| boxes.draw(&png, labelled))
+                outputs.write_edited(film, note, &|_| {}, &|png| boxes.draw(&png, labelled))
             }
-            _ => outputs.write(film),
+            _ => outputs.write(film, note),
         }
     }
 }

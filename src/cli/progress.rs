@@ -1,14 +1,14 @@
 //! What goes on beside a render: the progress bar, interruption, and saving the picture so far.
 
-use std::io::Write;
 use std::ops::ControlFlow;
-
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use apexray::render::{Film, Observer, Progress};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::terminal::warn;
 
 /// The exit status after Ctrl-C or SIGTERM.
 pub const INTERRUPTED: u8 = 130;
@@ -23,6 +23,10 @@ pub fn catch_interrupts() -> Result<()> {
             std::process::exit(INTERRUPTED.into());
         }
     })?)
+}
+
+pub fn is_interrupted() -> bool {
+    STOP.load(Relaxed)
 }
 
 /// Draws on standard error if that is a terminal, and clears itself when dropped.
@@ -49,7 +53,7 @@ impl Watcher {
             if last.elapsed() >= interval {
                 // The disk may have room again by the end, so the render goes on.
                 if let Err(error) = self.bar.suspend(|| save(film)) {
-                    let _ = writeln!(std::io::stderr(), "warning: {error:#}");
+                    warn(error);
                 }
                 last = Instant::now();
             }
@@ -64,6 +68,6 @@ impl Observer for Watcher {
             self.bar.set_message(format!("{rate:.1} million rays a second"));
             self.bar.set_position((fraction * STEPS as f64) as u64);
         }
-        if STOP.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

@@ -1,34 +1,39 @@
 //! `apexray render`
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use apexray::render::{Film, Outcome, RayKind, Rendering, Stage, World, render_onto};
-use serde_json::{Map, Value, json};
-use strum::VariantArray;
+use anyhow::{Context, Result};
+use apexray::render::{Outcome, Provenance, World};
 
 use super::common::{SceneArgs, build};
+use super::frame_args::{FrameArgs, frame_count};
 use super::long_args::LongArgs;
 use super::output_args::OutputArgs;
-use super::overlay_args::{OverlayArgs, report_statistics};
-use super::progress::{INTERRUPTED, Watcher, catch_interrupts};
+use super::overlay_args::OverlayArgs;
+use super::progress::{INTERRUPTED, catch_interrupts};
 use super::render_args::PictureArgs;
-use super::report::Report;
+use super::sequence::render_frames;
+use super::shoot::Shoot;
 
 /// Render a scene to PNG or EXR
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   apexray render model.glb -o model.png
-  apexray render room.glb -o room.exr --env sky.hdr --size 1920x1080 --noise 0.02")]
+  apexray render room.glb -o room.exr --env sky.hdr --size 1920x1080 --noise 0.02
+  apexray render fox.glb -o run.png --animation Run --frames all --resume")]
 pub struct RenderArgs {
-    /// The scene file
+    /// The scene file, or builtin:cornell, gallery, forest, pile or strings
     scene: PathBuf,
     #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
     picture: PictureArgs,
+    #[command(flatten)]
+    frames: FrameArgs,
+    /// Circle the scene, or --look-at, in this many frames; with --fps, its animation plays too
+    #[arg(long, value_name = "N", value_parser = frame_count(), help_heading = "Animation")]
+    turntable: Option<u32>,
     #[command(flatten)]
     long: LongArgs,
     #[command(flatten)]
@@ -38,69 +43,44 @@ pub struct RenderArgs {
 }
 
 impl RenderArgs {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(mut self) -> Result<ExitCode> {
         let mut report = self.common.report()?;
+        self.common.load.plays = self.frames.plays(self.turntable);
         let mut scene = self.common.load(&self.scene, &mut report)?;
         report.time("environment", || self.picture.lighting.apply(&mut scene))?;
-        let (camera, mut settings) = self.picture.resolve(&scene)?;
-        let outputs = self.output.prepare(&scene.settings, &settings.passes)?;
+        let (start, duration) = (self.common.load.start(), scene.animation.duration());
+        let frames = self.frames.list(start, duration, self.turntable)?;
+        let (viewpoint, mut settings) = self.picture.resolve(&scene, self.turntable.is_some())?;
+
+        let first = frames.first().map(|frame| frame.number);
+        let outputs = self.output.prepare(&scene.settings, &settings.passes, first)?;
         settings.passes.extend(outputs.guides());
         self.overlay.prepare(&mut settings, &outputs)?;
-        let film = self.long.film(&scene, &camera, &mut settings, outputs.exr_path())?;
+        let has_exr = outputs.exr_path().is_some();
+        let shard = self.long.prepare(&mut settings, has_exr, first.is_some())?;
+        let record = (has_exr || first.is_some())
+            .then(|| Provenance::new(&scene, &viewpoint.at(&scene, 0.0), &settings, shard));
 
         let [width, height] = settings.window().size.map(u64::from);
         let paths = width * height * settings.samples.len() as u64;
+        let paths = paths.saturating_mul(frames.len().max(1) as u64);
         let options = self.common.build.options_for_paths(&scene, paths);
         let options = self.overlay.build_options(self.common.build.options()).unwrap_or(options);
         let accel = build(&self.scene, &scene, &options, &mut report)?;
-        let world = report.time("lights", || World::new(&scene, accel));
+        let world = report.time("lights", || World::new(scene, accel));
 
         catch_interrupts()?;
-        let save = |film: &Film| self.overlay.write(&outputs, &world, &camera, film);
-        let rendering = report.time("render", || {
-            let watcher = Watcher::new();
-            let mut saver = watcher.saver(self.long.save_every, save);
-            render_onto(film, &world, &camera, &settings, &watcher, &mut saver)
-        })?;
-        report.time("write", || save(&rendering.film))?;
-        report_statistics(&world, &rendering.film, &mut report);
-        summarize(&rendering, &mut report)?;
-        Ok(if rendering.outcome == Outcome::Cancelled {
-            INTERRUPTED.into()
-        } else {
-            ExitCode::SUCCESS
-        })
+        let (long, overlay) = (&self.long, &self.overlay);
+        let mut shoot =
+            Shoot { world, viewpoint, settings, record, outputs, long, overlay, report };
+        let outcome = match frames[..] {
+            [] => shoot.still(),
+            _ => {
+                let end = if self.common.load.plays { duration.max(start) } else { start };
+                render_frames(&mut shoot, &frames, start..end)
+                    .with_context(|| format!("{:?}", self.scene))
+            }
+        }?;
+        Ok(if outcome == Outcome::Cancelled { INTERRUPTED.into() } else { ExitCode::SUCCESS })
     }
-}
-
-/// Writes the report, and one line for people.
-fn summarize(Rendering { film, outcome, totals }: &Rendering, report: &mut Report) -> Result<()> {
-    let [width, height] = film.size();
-    let counts = film.sample_counts();
-    let spp = counts.iter().map(|&count| f64::from(count)).sum::<f64>() / counts.len() as f64;
-    let rays =
-        RayKind::VARIANTS.iter().map(|&kind| (kind.to_string(), json!(totals.rays[kind as usize])));
-    let seconds = |stage: Stage| json!(totals.stages[stage as usize].as_secs_f64());
-    let stages = Stage::VARIANTS.iter().map(|&stage| (stage.to_string(), seconds(stage)));
-    report.set("size", [width, height]);
-    report.set("spp", spp);
-    report.set("outcome", outcome.to_string());
-    report.set("samples", totals.samples);
-    report.set("dropped_samples", totals.dropped_samples);
-    report.set("rays", rays.collect::<Map<_, Value>>());
-    report.set("thread_seconds_by_stage", stages.collect::<Map<_, Value>>());
-    report.write()?;
-
-    if totals.dropped_samples > 0 {
-        let dropped = totals.dropped_samples;
-        let _ = writeln!(
-            std::io::stderr(),
-            "warning: {dropped} samples were not finite, and count as black"
-        );
-    }
-    let seconds = report.seconds("render");
-    let rate = totals.rays.iter().sum::<u64>() as f64 / seconds.max(1e-9) / 1e6;
-    let spp = (spp * 10.0).round() / 10.0;
-    let summary = format!("{width}x{height} at {spp} samples a pixel, in {seconds:.2} s");
-    Ok(writeln!(std::io::stdout(), "{summary} ({rate:.1} million rays a second)")?)
 }

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use apexray::glam::{Mat3, Vec3};
 use apexray::load::load_environment;
 use apexray::render::{Pass, RenderSettings, Strategy, Window};
-use apexray::scene::{Background, Camera, EnvironmentSource, PixelFilter, Scene};
+use apexray::scene::{Background, EnvironmentSource, PixelFilter, Scene};
 use clap::builder::TypedValueParser;
 
-use super::camera_args::{CameraArgs, numbers};
+use super::camera_args::{CameraArgs, Viewpoint, numbers};
 use super::parse::{one_of, within};
 
 /// The most samples that a render takes when only noise or time is to end it.
@@ -28,7 +28,7 @@ pub struct PictureArgs {
     /// Render only this part of the frame, in pixels from its top left corner
     #[arg(long, value_name = "X,Y,W,H", value_parser = numbers::<u32, 4>)]
     crop: Option<[u32; 4]>,
-    /// Samples in each pixel; with --noise or --time-limit, the most [default: the scene's, or 64]
+    /// Samples in each pixel; with --noise or --time-limit, the most [default: the scene's, or 64; with those, 65536]
     #[arg(long, value_name = "N", value_parser = within(1..=1u32 << 24))]
     spp: Option<u32>,
     /// Sample each region until its relative standard error is below this, such as 0.02
@@ -61,7 +61,7 @@ pub struct PictureArgs {
 
 impl PictureArgs {
     /// The camera and the checked settings, from these flags and the scene's own wishes.
-    pub fn resolve(&self, scene: &Scene) -> Result<(Camera, RenderSettings)> {
+    pub fn resolve(&self, scene: &Scene, turns: bool) -> Result<(Viewpoint, RenderSettings)> {
         let (wishes, defaults) = (scene.settings, RenderSettings::default());
         let size = match self.size.or(wishes.size) {
             Some(size) => size,
@@ -91,7 +91,7 @@ impl PictureArgs {
             ..defaults
         };
         settings.validate()?;
-        Ok((self.camera.resolve(scene, size[0] as f32 / size[1] as f32)?, settings))
+        Ok((self.camera.resolve(scene, size[0] as f32 / size[1] as f32, turns)?, settings))
     }
 }
 
@@ -136,12 +136,17 @@ impl LightingArgs {
                 Some(EnvironmentSource::Constant(Vec3::ZERO))
             }
             (Some(name), _) if name.as_os_str() == "studio" => Some(EnvironmentSource::Studio),
-            (Some(path), _) => Some(EnvironmentSource::Map(load_environment(path)?)),
+            (Some(path), _) => Some(load_environment(path)?.into()),
         };
         if let Some(source) = source {
             scene.environment = Some(source.into());
         }
         if self.env_rotation.is_some() || self.env_strength.is_some() {
+            let is_unlit = !scene.has_lamp() && scene.lit_lights().next().is_none();
+            ensure!(
+                scene.environment.is_some() || is_unlit,
+                "the scene has its own lights and no environment to turn or scale; add --env"
+            );
             let environment = scene.environment.get_or_insert(EnvironmentSource::Studio.into());
             environment.rotation = self.env_rotation.map_or(environment.rotation, f32::to_radians);
             environment.strength = self.env_strength.unwrap_or(environment.strength);

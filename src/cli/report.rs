@@ -22,11 +22,11 @@ impl Report {
         Ok(Self { file: path.map(OutputFile::new).transpose()?, json })
     }
 
-    /// Does `work`, and records its wall time as `seconds.<phase>`.
+    /// Does `work`, and adds its wall time to `seconds.<phase>`.
     pub fn time<T>(&mut self, phase: &str, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = work();
-        self.set_seconds(phase, start.elapsed().as_secs_f64());
+        self.set_seconds(phase, self.seconds(phase) + start.elapsed().as_secs_f64());
         result
     }
 

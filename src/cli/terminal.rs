@@ -1,5 +1,6 @@
-//! Tables and a spinner, for the commands that measure.
+//! Tables, warnings and a spinner.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::Duration;
 
@@ -28,4 +29,9 @@ pub fn spinner() -> ProgressBar {
         spinner.enable_steady_tick(Duration::from_millis(200));
     }
     spinner
+}
+
+pub fn warn(message: impl Display) {
+    // With nowhere to say it, the work still goes on.
+    let _ = writeln!(io::stderr(), "warning: {message:#}");
 }

@@ -57,6 +57,9 @@ impl ViewArgs {
             ..defaults
         };
         settings.validate()?;
-        Ok((self.camera.resolve(scene, size[0] as f32 / size[1] as f32)?, settings))
+        Ok((
+            self.camera.resolve(scene, size[0] as f32 / size[1] as f32, false)?.at(scene, 0.0),
+            settings,
+        ))
     }
 }

@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use glam::Vec3;
 
@@ -8,10 +9,12 @@ use crate::math::Aabb;
 pub const MAX_COORDINATE: f32 = 1e12;
 
 /// Indexed triangles whose indices are in range and whose positions are finite.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Mesh {
     positions: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
+    /// Kept, since a mesh that deforms is asked on every frame.
+    uses_every_vertex: OnceLock<bool>,
 }
 
 /// Why some triangles are not a [`Mesh`].
@@ -29,17 +32,24 @@ pub enum MeshError {
 impl Mesh {
     /// Checks the data. Zero-area triangles and unused vertices are allowed.
     pub fn new(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Result<Self, MeshError> {
-        let vertex_count = positions.len();
-        let in_range = |position: &Vec3| position.abs().cmple(Vec3::splat(MAX_COORDINATE)).all();
-        if let Some(vertex) = positions.iter().position(|position| !in_range(position)) {
-            return Err(MeshError::BadPosition { vertex, position: positions[vertex] });
-        }
-        let indices = triangles.as_flattened();
-        if let Some(corner) = indices.iter().position(|&vertex| vertex as usize >= vertex_count) {
+        check_positions(&positions)?;
+        let (indices, vertex_count) = (triangles.as_flattened(), positions.len());
+        if let Some(corner) = first_where(indices, |vertex| vertex as usize >= vertex_count) {
             let (triangle, vertex) = (corner / 3, indices[corner]);
             return Err(MeshError::IndexOutOfRange { triangle, vertex, vertex_count });
         }
-        Ok(Self { positions, triangles })
+        Ok(Self { positions, triangles, uses_every_vertex: OnceLock::new() })
+    }
+
+    /// Deforms the mesh, or leaves it as it was.
+    ///
+    /// # Panics
+    /// If there are not as many positions as before.
+    pub fn set_positions(&mut self, positions: Vec<Vec3>) -> Result<(), MeshError> {
+        assert_eq!(positions.len(), self.positions.len(), "each vertex needs a position");
+        check_positions(&positions)?;
+        self.positions = positions;
+        Ok(())
     }
 
     /// The vertices.
@@ -68,16 +78,20 @@ impl Mesh {
 
     /// The vertices that triangles use.
     pub fn used_positions(&self) -> Cow<'_, [Vec3]> {
-        let mut is_used = vec![false; self.positions.len()];
-        for &vertex in self.triangles.as_flattened() {
-            is_used[vertex as usize] = true;
-        }
-        if is_used.iter().fold(true, |all, &is_used| all & is_used) {
+        let is_used = || {
+            let mut is_used = vec![false; self.positions.len()];
+            self.triangles
+                .as_flattened()
+                .iter()
+                .for_each(|&vertex| is_used[vertex as usize] = true);
+            is_used
+        };
+        if *self.uses_every_vertex.get_or_init(|| first_where(&is_used(), |it| !it).is_none()) {
             return Cow::Borrowed(&self.positions);
         }
         self.positions
             .iter()
-            .zip(is_used)
+            .zip(is_used())
             .filter_map(|(&position, is_used)| is_used.then_some(position))
             .collect()
     }
@@ -85,6 +99,26 @@ impl Mesh {
     /// Gives the positions and the triangles back.
     pub fn into_parts(self) -> (Vec<Vec3>, Vec<[u32; 3]>) {
         (self.positions, self.triangles)
+    }
+}
+
+fn check_positions(positions: &[Vec3]) -> Result<(), MeshError> {
+    let is_stray = |value: f32| value.is_nan() | (value.abs() > MAX_COORDINATE);
+    match first_where(bytemuck::cast_slice(positions), is_stray).map(|value| value / 3) {
+        Some(vertex) => Err(MeshError::BadPosition { vertex, position: positions[vertex] }),
+        None => Ok(()),
+    }
+}
+
+/// Like `position`, for what is seldom found: a first pass with no exit is vectorised.
+fn first_where<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> Option<usize> {
+    let is_there = values.iter().fold(false, |found, &value| found | test(value));
+    is_there.then(|| values.iter().position(|&value| test(value))).flatten()
+}
+
+impl PartialEq for Mesh {
+    fn eq(&self, other: &Self) -> bool {
+        self.positions == other.positions && self.triangles == other.triangles
     }
 }
 

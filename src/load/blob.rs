@@ -105,10 +105,14 @@ impl Blob {
 
     /// The whole as text.
     pub fn text(&self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.text_bytes()?).into_owned())
+    }
+
+    /// The same, with any bytes that are not UTF-8 left as they are.
+    pub fn text_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(self.len());
         decode_text(self.reader()).read_to_end(&mut bytes)?;
-        Ok(String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+        Ok(bytes)
     }
 
     fn locate(&self, start: usize, len: usize) -> Result<Range<usize>> {

@@ -34,7 +34,7 @@ pub enum Cause {
     /// The file needs a feature that is not implemented.
     #[error("{0}")]
     Unsupported(String),
-    /// The options ask for a scene or a variant that the file lacks.
+    /// The options ask for a scene, a variant or an animation that the file lacks.
     #[error("{0}")]
     NoSuchChoice(String),
     /// The triangles are not a mesh.
@@ -71,8 +71,7 @@ impl LoadError {
     /// Moves the blame from a side file, which becomes the place, to the file that needs it.
     pub(super) fn within(mut self, side_file: impl fmt::Display) -> Self {
         self.0.file = None;
-        self.0.place = side_file.to_string();
-        self
+        self.inside(side_file)
     }
 
     /// Points at a stretch of a text file, and quotes the line that it starts on.

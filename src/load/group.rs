@@ -1,9 +1,11 @@
-use glam::{Affine3, Mat3, Vec3};
+use glam::Affine3;
 
 use super::error::Result;
 use super::limits;
 use crate::geometry::Instance;
-use crate::scene::{Camera, InstanceRun, Light, LightKind};
+use crate::scene::animation::Bindings;
+use crate::scene::frame::without_scale;
+use crate::scene::{Camera, InstanceRun, Light};
 
 /// Placed things in a frame of their own: what one file, or one named group, comes to.
 /// The meshes and materials that they refer to are kept once, in the [`Store`](super::Store).
@@ -13,6 +15,8 @@ pub(super) struct Group {
     pub runs: Vec<InstanceRun>,
     pub lights: Vec<Light>,
     pub cameras: Vec<Camera>,
+    /// Which of those move with the nodes of the store's rig.
+    pub bindings: Bindings,
 }
 
 impl Group {
@@ -43,33 +47,32 @@ impl Group {
             instance.world_from_object = new_from_old * instance.world_from_object;
         }
         for light in &mut self.lights {
-            *light = transform_light(*light, new_from_old);
+            *light = light.transformed(new_from_old);
         }
         for camera in &mut self.cameras {
             camera.world_from_camera = without_scale(new_from_old * camera.world_from_camera);
         }
+        let Bindings { instances, lights, cameras } = &mut self.bindings;
+        for binding in
+            instances.iter_mut().chain(cameras).chain(lights.iter_mut().map(|it| &mut it.0))
+        {
+            binding.world_from_file = new_from_old * binding.world_from_file;
+        }
     }
-}
 
-pub(super) fn transform_light(mut light: Light, new_from_old: Affine3) -> Light {
-    if let LightKind::Point { position, .. } | LightKind::Spot { position, .. } = &mut light.kind {
-        *position = new_from_old.transform_point3(*position);
+    /// Adds the cameras of another group, which is placed by `own_from_other`.
+    pub fn add_cameras(&mut self, other: &Self, own_from_other: Affine3) {
+        let first = self.cameras.len();
+        self.bindings.cameras.extend(
+            other
+                .bindings
+                .cameras
+                .iter()
+                .map(|it| it.copy(first + it.target as usize, own_from_other)),
+        );
+        self.cameras.extend(other.cameras.iter().map(|camera| Camera {
+            world_from_camera: without_scale(own_from_other * camera.world_from_camera),
+            ..camera.clone()
+        }));
     }
-    if let LightKind::Spot { direction, .. } | LightKind::Directional { direction, .. } =
-        &mut light.kind
-    {
-        *direction = new_from_old.transform_vector3(*direction).normalize_or(*direction);
-    }
-    light
-}
-
-/// The nearest frame with unit, perpendicular axes that keeps the direction of Z and any mirroring.
-pub(super) fn without_scale(frame: Affine3) -> Affine3 {
-    let z = frame.matrix3.z_axis.normalize_or(Vec3::Z);
-    let x = frame.matrix3.y_axis.cross(z).normalize_or(z.any_orthonormal_vector());
-    let handedness = if frame.matrix3.x_axis.dot(x) < 0.0 { -1.0 } else { 1.0 };
-    Affine3::from_mat3_translation(
-        Mat3::from_cols(handedness * x, z.cross(x), z),
-        frame.translation,
-    )
 }

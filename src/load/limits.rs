@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::error::{Cause, Result};
+use crate::accel::{MAX_INSTANCES, MAX_TRIANGLES};
 
 /// A bound on a count.
 #[derive(Clone, Copy, Debug)]
@@ -14,13 +15,15 @@ pub struct Limit {
 }
 
 /// Triangles stored, counting each mesh once however often it is placed.
-pub const TRIANGLES: Limit = Limit { what: "triangles", most: most(250_000_000) };
-/// Vertices stored.
+pub const TRIANGLES: Limit = Limit { what: "triangles", most: most(MAX_TRIANGLES as u64) };
+/// Vertices stored, counting each again for each of its morph targets.
 pub const VERTICES: Limit = Limit { what: "vertices", most: most(750_000_000) };
 /// Placements of meshes, after every group has been expanded.
-pub const INSTANCES: Limit = Limit { what: "instances", most: most(50_000_000) };
+pub const INSTANCES: Limit = Limit { what: "instances", most: most(MAX_INSTANCES as u64) };
 /// Lights that are not meshes.
 pub const LIGHTS: Limit = Limit { what: "lights", most: most(1_000_000) };
+/// The times and values of all animation keys.
+pub const KEY_NUMBERS: Limit = Limit { what: "numbers in animation keys", most: most(1 << 30) };
 /// Cameras.
 pub const CAMERAS: Limit = Limit { what: "cameras", most: 100_000 };
 /// Texels in one image: 32,768 by 16,384.

@@ -27,7 +27,7 @@ mod text;
 
 use std::path::Path;
 
-use glam::{Affine3, Vec3};
+use glam::{Affine3, Mat3, Vec3};
 use strum::{Display, EnumString, VariantNames};
 
 pub use self::image::load_environment;
@@ -49,6 +49,11 @@ pub struct LoadOptions {
     pub scene: Option<String>,
     /// Which of a glTF file's material variants, by name or index.
     pub variant: Option<String>,
+    /// Whether to read what moves, for [`Scene::set_time`].
+    pub animate: bool,
+    /// Which of a glTF file's animations plays, by name or index; by default the first, and each
+    /// later one that moves other things than those before it.
+    pub animation: Option<String>,
     /// The axis that points up in the file.
     pub up: UpAxis,
 }
@@ -62,6 +67,15 @@ pub enum UpAxis {
     Y,
     /// As in most CAD and 3D-printing files.
     Z,
+}
+
+impl UpAxis {
+    fn world_from_file(self) -> Mat3 {
+        match self {
+            Self::Y => Mat3::IDENTITY,
+            Self::Z => Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y),
+        }
+    }
 }
 
 /// A scene, and what was skipped or replaced to get it.
@@ -102,7 +116,7 @@ pub fn load_scene_from_memory(
 }
 
 fn load(path: &Path, file: &Blob, options: &LoadOptions) -> Result<Loaded> {
-    let mut store = Store::default();
+    let mut store = Store { animate: options.animate, ..Store::default() };
     let (root, surroundings) = read_model(path, file, options, &mut store)?;
     finish::finish(path, root, store, surroundings).in_file(path)
 }
@@ -120,9 +134,9 @@ fn read_model(
             _ => paths::extension(path),
         };
         let is_gltf = matches!(extension.as_str(), "gltf" | "glb" | "vrm");
-        if !is_gltf && (options.scene.is_some() || options.variant.is_some()) {
+        if !is_gltf && [&options.scene, &options.variant, &options.animation] != [&None; 3] {
             return Err(Cause::NoSuchChoice(
-                "only a glTF file has scenes and variants to choose from".into(),
+                "only a glTF file has scenes, variants and animations to choose from".into(),
             )
             .into());
         }
@@ -131,7 +145,7 @@ fn read_model(
             "obj" => obj::read(path, file, store),
             "ply" => ply::read(path, file, store),
             "stl" => stl::read(path, file, store),
-            "pbrt" => return pbrt::read(path, file, store),
+            "pbrt" => return pbrt::read(path, file, options.up, store),
             "toml" => return scene_file::read(path, &file.text()?, store),
             _ => Err(unsupported!(
                 "unknown format; the name must end in .gltf, .glb, .obj, .ply, .stl, .pbrt or .toml"
@@ -141,7 +155,7 @@ fn read_model(
     };
     let (mut group, surroundings) = read().in_file(path)?;
     if options.up == UpAxis::Z {
-        group.transform(Affine3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y, Vec3::ZERO));
+        group.transform(Affine3::from_mat3(options.up.world_from_file()));
     }
     Ok((group, surroundings))
 }

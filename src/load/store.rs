@@ -9,6 +9,7 @@ use super::image::ImageRequests;
 use super::limits::Budget;
 use crate::geometry::Instance;
 use crate::scene::ShadedMesh;
+use crate::scene::animation::Rig;
 use crate::shading::Material;
 
 /// What all the files of one load share. Each format adds to it, and returns a
@@ -20,6 +21,9 @@ pub(super) struct Store {
     pub images: ImageRequests,
     pub budget: Budget,
     pub warnings: Warnings,
+    /// Whether animations are read, into `rig`.
+    pub animate: bool,
+    pub rig: Rig,
 }
 
 impl Store {

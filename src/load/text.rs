@@ -120,11 +120,15 @@ impl<'a> Words<'a> {
     }
 
     /// The rest of the line as a name, which may hold spaces and be quoted.
-    pub fn name(&mut self) -> Cow<'a, str> {
+    pub fn raw_name(&mut self) -> &'a [u8] {
         match self.rest_of_line() {
-            [b'"', name @ .., b'"'] if !name.contains(&b'"') => String::from_utf8_lossy(name),
-            name => String::from_utf8_lossy(name),
+            [b'"', name @ .., b'"'] if !name.contains(&b'"') => name,
+            name => name,
         }
+    }
+
+    pub fn name(&mut self) -> Cow<'a, str> {
+        String::from_utf8_lossy(self.raw_name())
     }
 
     #[inline]
@@ -135,17 +139,25 @@ impl<'a> Words<'a> {
                 self.0 = &self.0[len..];
                 Ok(value)
             }
-            _ => self.unusual_number().map(T::from),
+            _ => self.unusual_number(),
         }
     }
 
-    /// Microsoft's C library prints NaN as `1.#QNAN`, `-1.#IND` or `-nan(ind)`.
+    /// NaN as Microsoft's C library prints it (`1.#QNAN`, `-1.#IND`, `-nan(ind)`), or a number
+    /// that a comment or a backslash touches.
     #[cold]
-    fn unusual_number(&mut self) -> Result<f32> {
+    fn unusual_number<T: fast_float2::FastFloat + From<f32>>(&mut self) -> Result<T> {
         let start = *self;
-        let word = self.word();
-        let is_nan = word.windows(3).any(|part| matches!(part, b".#I" | b".#Q" | b"an("));
-        if is_nan { Ok(f32::NAN) } else { Err(start.expected("a number")) }
+        if self.word().windows(3).any(|part| matches!(part, b".#I" | b".#Q" | b"an(")) {
+            return Ok(f32::NAN.into());
+        }
+        match fast_float2::parse_partial(start.0) {
+            Ok((value, len)) if Self(&start.0[len..]).is_between_words() => {
+                self.0 = &start.0[len..];
+                Ok(value)
+            }
+            _ => Err(start.expected("a number")),
+        }
     }
 
     #[inline]

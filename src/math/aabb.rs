@@ -1,4 +1,4 @@
-use glam::{Affine3, Mat3A, Vec3A, Vec3Swizzles};
+use glam::{Affine3, BVec3A, Mat3A, Vec3, Vec3A, Vec3Swizzles};
 
 use super::gamma;
 
@@ -61,6 +61,14 @@ impl Aabb {
     #[inline]
     pub fn centre(self) -> Vec3A {
         0.5 * (self.min + self.max)
+    }
+
+    /// Bits 0, 1 and 2 of a corner's index say whether it is high in x, y and z.
+    pub fn corners(self) -> [Vec3; 8] {
+        std::array::from_fn(|index| {
+            let is_high = BVec3A::new(index & 1 > 0, index & 2 > 0, index & 4 > 0);
+            Vec3A::select(is_high, self.max, self.min).into()
+        })
     }
 
     /// The lengths of the sides, zero where the box is empty.

@@ -53,8 +53,13 @@ impl OutputFile {
 
     /// An empty file, and the path beside it that it is to replace. Links are written through.
     fn draft(&self) -> io::Result<(NamedTempFile, PathBuf)> {
-        let target = fs::canonicalize(&self.path).or_else(|_| std::path::absolute(&self.path))?;
-        let existing = fs::metadata(&target).ok();
+        let mut target = std::path::absolute(&self.path)?;
+        // This comes first, as it refuses a circle of links.
+        let existing = if target.try_exists()? { Some(fs::metadata(&target)?) } else { None };
+        while let Ok(link) = fs::read_link(&target) {
+            target.pop();
+            target.push(link);
+        }
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             return Err(io::Error::other("it is not a regular file"));
         }

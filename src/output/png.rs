@@ -1,9 +1,12 @@
-use std::io;
+use std::fs::File;
+use std::io::{BufReader, Write};
+use std::path::Path;
 
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{ExtendedColorType, ImageEncoder, RgbImage, Rgba, RgbaImage};
+#[cfg(feature = "analysis")]
+use image::{RgbImage, Rgba, RgbaImage};
+use png::ColorType;
 use rayon::prelude::*;
 use strum::{Display, EnumString, VariantNames};
 
@@ -49,6 +52,7 @@ pub struct Png {
     size: [u32; 2],
     layout: Layout,
     bytes: Vec<u8>,
+    note: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,19 +62,13 @@ struct Layout {
 }
 
 impl Layout {
-    fn color_type(self) -> ExtendedColorType {
-        match (self.depth, self.has_alpha) {
-            (BitDepth::Eight, false) => ExtendedColorType::Rgb8,
-            (BitDepth::Eight, true) => ExtendedColorType::Rgba8,
-            (BitDepth::Sixteen, false) => ExtendedColorType::Rgb16,
-            (BitDepth::Sixteen, true) => ExtendedColorType::Rgba16,
-        }
-    }
-
     fn pixel_bytes(self) -> usize {
-        usize::from(self.color_type().bits_per_pixel() / 8)
+        (3 + usize::from(self.has_alpha)) << usize::from(self.depth == BitDepth::Sixteen)
     }
 }
+
+/// The keyword of the text chunk that holds a note.
+const NOTE: &str = "apexray/note";
 
 impl Png {
     /// Exposes and tone-maps a film. It has an alpha channel only if a pixel needs one.
@@ -94,6 +92,7 @@ impl Png {
     }
 
     /// Its pixels in 8 bits, to be drawn on.
+    #[cfg(feature = "analysis")]
     pub(crate) fn to_rgba8(&self) -> RgbaImage {
         let ([width, height], pixel_bytes) = (self.size, self.layout.pixel_bytes());
         RgbaImage::from_fn(width, height, |x, y| {
@@ -101,26 +100,50 @@ impl Png {
             Rgba(std::array::from_fn(|channel| match self.layout.depth {
                 _ if channel == 3 && !self.layout.has_alpha => u8::MAX,
                 BitDepth::Eight => pixel[channel],
-                BitDepth::Sixteen => (u16::from_ne_bytes(pixel.as_chunks().0[channel]) >> 8) as u8,
+                BitDepth::Sixteen => pixel[2 * channel],
             }))
         })
     }
 
     /// An opaque drawing.
+    #[cfg(feature = "analysis")]
     pub(crate) fn from_rgb8(image: RgbImage) -> Self {
         let layout = Layout { depth: BitDepth::Eight, has_alpha: false };
-        Self { size: image.dimensions().into(), layout, bytes: image.into_raw() }
+        Self { size: image.dimensions().into(), layout, bytes: image.into_raw(), note: None }
+    }
+
+    /// The same, with some ASCII text stored beside its pixels.
+    pub fn with_note(self, note: impl Into<String>) -> Self {
+        Self { note: Some(note.into()), ..self }
+    }
+
+    /// The note in a file, if it is a PNG that has one.
+    pub fn read_note(path: &Path) -> Option<String> {
+        let reader = png::Decoder::new(BufReader::new(File::open(path).ok()?)).read_info().ok()?;
+        let mut chunks = reader.info().uncompressed_latin1_text.iter();
+        chunks.find(|chunk| chunk.keyword == NOTE).map(|chunk| chunk.text.clone())
     }
 
     /// Replaces the file.
     pub fn write(&self, file: &OutputFile) -> Result<(), WriteError> {
         let _span = tracing::info_span!("write png").entered();
-        let [width, height] = self.size;
-        file.write(|writer| {
-            PngEncoder::new_with_quality(writer, CompressionType::Fast, FilterType::Adaptive)
-                .write_image(&self.bytes, width, height, self.layout.color_type())
-                .map_err(io::Error::other)
-        })
+        file.write(|writer| Ok(self.encode(writer)?))
+    }
+
+    fn encode(&self, writer: impl Write) -> Result<(), png::EncodingError> {
+        let mut encoder = png::Encoder::new(writer, self.size[0], self.size[1]);
+        encoder.set_color(if self.layout.has_alpha { ColorType::Rgba } else { ColorType::Rgb });
+        encoder.set_depth(match self.layout.depth {
+            BitDepth::Eight => png::BitDepth::Eight,
+            BitDepth::Sixteen => png::BitDepth::Sixteen,
+        });
+        encoder.set_compression(png::Compression::Fast);
+        if let Some(note) = &self.note {
+            encoder.add_text_chunk(NOTE.into(), note.clone())?;
+        }
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&self.bytes)?;
+        writer.finish()
     }
 
     fn develop(size: [u32; 2], pixels: &[[f32; 4]], look: Look, depth: BitDepth) -> Self {
@@ -132,7 +155,7 @@ impl Png {
         rows.enumerate().for_each(|(y, (bytes, pixels))| {
             dispatch!(level, simd => develop_row(simd, pixels, y as u32, look, layout, bytes));
         });
-        Self { size, layout, bytes }
+        Self { size, layout, bytes, note: None }
     }
 }
 
@@ -182,7 +205,7 @@ fn develop_row<S: Simd>(
                     for (value, channel) in
                         pixel.as_chunks_mut().0.iter_mut().zip([&red, &green, &blue, &alpha])
                     {
-                        *value = (channel.lane(lane) as u16).to_ne_bytes();
+                        *value = (channel.lane(lane) as u16).to_be_bytes();
                     }
                 }
             }

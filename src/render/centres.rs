@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::queue::{Queue, Rays};
 use super::surfaces::{Hits, Needs};
+use super::visibility::see_through_backs;
 use super::{Film, Lens, Pass, RenderSettings, World};
 use crate::accel::{Hit, Query, Tracer};
 use crate::simd::wide::{Float, Int, Mask, lanes};
@@ -81,12 +82,13 @@ fn trace_row<S: Simd>(
     let (rays, _) = queue.take(width);
     let mut hits = vec![Hit::MISS; width];
     tracer.trace(Query::Closest, rays, &mut hits);
+    see_through_backs(&world.surfaces, tracer, rays, &mut hits);
 
     let found: Vec<_> = (0..width as u32).filter(|&x| hits[x as usize].t.is_finite()).collect();
     let mut materials = vec![0; width];
     for &x in &found {
         let Hit { instance, triangle, .. } = hits[x as usize];
-        materials[x as usize] = world.surfaces.assignment.of_triangle(instance, triangle);
+        materials[x as usize] = world.surfaces.material_at(instance, triangle);
     }
     let mut centres = vec![None; width];
     for pixels in found.chunks(lanes::<S>()) {

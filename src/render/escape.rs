@@ -18,7 +18,8 @@ pub(super) fn escape<S: Simd>(simd: S, batch: &Batch, samples: &mut Samples) {
     let lights = &batch.job.world.lights;
     let from_camera = batch.depth == 0;
     let background = if from_camera { batch.job.settings.background } else { Background::Visible };
-    let discs = lights.distant.iter().filter(|it| it.is_disc() && (it.in_view || !from_camera));
+    let discs =
+        lights.distant.chief.iter().filter(|it| it.is_disc() && (it.in_view || !from_camera));
     if background == Background::Visible
         && lights.environment.is_none()
         && discs.clone().count() == 0

@@ -149,16 +149,36 @@ impl Film {
         film
     }
 
-    /// Checks that it can take the samples of a render, and makes room for their statistics.
-    pub(super) fn adopt(&mut self, settings: &RenderSettings) -> Result<(), RenderError> {
+    /// Whether it can take the samples of a render.
+    pub(super) fn suits(&self, settings: &RenderSettings) -> bool {
         let has_variance = !self.planes[Pass::Variance as usize].is_empty();
-        let fits = (self.frame_size, self.window) == (settings.size, settings.window())
+        (self.frame_size, self.window) == (settings.size, settings.window())
             && self.passes.iter().all(|&pass| settings.wants(pass))
-            && (has_variance || settings.noise.is_none());
+            && (has_variance || settings.noise.is_none())
+    }
+
+    /// Checks that, and makes room for their statistics.
+    pub(super) fn adopt(&mut self, settings: &RenderSettings) -> Result<(), RenderError> {
         if settings.statistics {
             self.statistics.resize(self.counts.len(), PixelStatistics::default());
         }
-        if fits { Ok(()) } else { Err(RenderError::WrongFilm) }
+        if self.suits(settings) { Ok(()) } else { Err(RenderError::WrongFilm) }
+    }
+
+    /// Shows `visit` all that samples change in some blocks, in runs of words and in a fixed order.
+    pub(super) fn visit_sums(&mut self, blocks: &[Window], mut visit: impl FnMut(&mut [u32])) {
+        for &Window { origin: [x, top], size: [width, height] } in blocks {
+            for y in top..top + height {
+                let first = self.index([x, y]);
+                let row = first..first + width as usize;
+                visit(&mut self.counts[row.clone()]);
+                visit(bytemuck::cast_slice_mut(&mut self.rgba[row.clone()]));
+                for pass in [Pass::Variance, Pass::Albedo, Pass::Normal] {
+                    let values = self.planes[pass as usize].get_mut(3 * row.start..3 * row.end);
+                    values.map(bytemuck::cast_slice_mut).map(&mut visit);
+                }
+            }
+        }
     }
 
     /// A finished picture with no passes.
@@ -222,6 +242,11 @@ impl Film {
     /// The tracer's work in each pixel, if [`RenderSettings::statistics`] asked for it.
     pub fn statistics(&self) -> Option<&[PixelStatistics]> {
         (!self.statistics.is_empty()).then_some(&self.statistics)
+    }
+
+    /// What it is rendered from, if that was recorded.
+    pub fn provenance(&self) -> Option<&Provenance> {
+        self.provenance.as_ref()
     }
 
     /// Text to store beside the pixels.

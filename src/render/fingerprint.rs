@@ -56,7 +56,12 @@ impl Hasher {
         base.into_iter().chain(coat).chain(others).for_each(|value| self.param(value));
         self.param(it.iridescence_thickness);
         self.add(&[it.ior, it.attenuation_distance, it.anisotropy_rotation, it.iridescence_ior]);
-        self.add(&[it.attenuation_color]).add(&[it.double_sided, it.unlit, it.solid]);
+        self.add(&[it.attenuation_color]).add(&[
+            it.double_sided,
+            it.hides_back,
+            it.unlit,
+            it.solid,
+        ]);
         match it.alpha_mode {
             AlphaMode::Opaque => self.add(&[0u8]),
             AlphaMode::Mask(cutoff) => self.add(&[cutoff]),
@@ -65,8 +70,36 @@ impl Hasher {
     }
 }
 
-/// The hash of each part, by name.
-pub(super) fn fingerprints(scene: &Scene, camera: &Camera) -> [(&'static str, String); 5] {
+/// The hash of each part that no animation changes, by name.
+pub(super) fn of_look(scene: &Scene) -> [(&'static str, String); 2] {
+    let _span = tracing::info_span!("fingerprint").entered();
+    let materials = |hasher: &mut Hasher| {
+        scene.materials.iter().for_each(|material| hasher.material(material));
+        scene.images.iter().for_each(|image| _ = hasher.image(image));
+        for part in scene.meshes.iter().flat_map(|mesh| &mesh.parts) {
+            hasher.add(&[part.first_triangle, part.material]);
+        }
+        for run in &scene.instance_runs {
+            hasher.add(&[run.first_instance]).add(run.material.as_slice());
+        }
+    };
+    let environment = |hasher: &mut Hasher| {
+        let Some(environment) = &scene.environment else { return };
+        hasher.add(&[environment.strength, environment.rotation]);
+        match &environment.source {
+            EnvironmentSource::Constant(color) => hasher.add(&[*color]),
+            EnvironmentSource::Map(image) => hasher.image(image),
+            EnvironmentSource::Studio => hasher,
+            EnvironmentSource::Sky { to_sun, turbidity } => {
+                hasher.add(&[*to_sun]).add(&[*turbidity])
+            }
+        };
+    };
+    [("materials", Hasher::finish(materials)), ("environment", Hasher::finish(environment))]
+}
+
+/// The hash of each other part.
+pub(super) fn of_pose(scene: &Scene, camera: &Camera) -> [(&'static str, String); 3] {
     let _span = tracing::info_span!("fingerprint").entered();
     let geometry = |hasher: &mut Hasher| {
         for it in &scene.meshes {
@@ -79,16 +112,6 @@ pub(super) fn fingerprints(scene: &Scene, camera: &Camera) -> [(&'static str, St
         }
         for it in &scene.instances {
             hasher.add(&it.world_from_object.to_cols_array()).add(&[it.mesh]);
-        }
-    };
-    let materials = |hasher: &mut Hasher| {
-        scene.materials.iter().for_each(|material| hasher.material(material));
-        scene.images.iter().for_each(|image| _ = hasher.image(image));
-        for part in scene.meshes.iter().flat_map(|mesh| &mesh.parts) {
-            hasher.add(&[part.first_triangle, part.material]);
-        }
-        for run in &scene.instance_runs {
-            hasher.add(&[run.first_instance]).add(run.material.as_slice());
         }
     };
     let lights = |hasher: &mut Hasher| {
@@ -105,18 +128,6 @@ pub(super) fn fingerprints(scene: &Scene, camera: &Camera) -> [(&'static str, St
             };
         }
     };
-    let environment = |hasher: &mut Hasher| {
-        let Some(environment) = &scene.environment else { return };
-        hasher.add(&[environment.strength, environment.rotation]);
-        match &environment.source {
-            EnvironmentSource::Constant(color) => hasher.add(&[*color]),
-            EnvironmentSource::Map(image) => hasher.image(image),
-            EnvironmentSource::Studio => hasher,
-            EnvironmentSource::Sky { to_sun, turbidity } => {
-                hasher.add(&[*to_sun]).add(&[*turbidity])
-            }
-        };
-    };
     let view = |hasher: &mut Hasher| {
         hasher.add(&camera.world_from_camera.to_cols_array());
         match camera.projection {
@@ -127,13 +138,9 @@ pub(super) fn fingerprints(scene: &Scene, camera: &Camera) -> [(&'static str, St
             Projection::Equirectangular => hasher,
         };
     };
-    let (geometry, materials) =
-        rayon::join(|| Hasher::finish(geometry), || Hasher::finish(materials));
     [
-        ("geometry", geometry),
-        ("materials", materials),
+        ("geometry", Hasher::finish(geometry)),
         ("lights", Hasher::finish(lights)),
-        ("environment", Hasher::finish(environment)),
         ("camera", Hasher::finish(view)),
     ]
 }

@@ -71,8 +71,7 @@ impl Order {
                 // A miss looks up the first triangle, which costs less than a branch.
                 let (found, missed) = (hit.t < f32::INFINITY, hit.t == f32::INFINITY);
                 let keep = u32::from(found).wrapping_neg();
-                *material =
-                    surfaces.assignment.of_triangle(hit.instance & keep, hit.triangle & keep);
+                *material = surfaces.material_at(hit.instance & keep, hit.triangle & keep);
                 *key = groups.keys[*material as usize] | u8::from(missed).wrapping_neg();
                 counts[usize::from(*key)] += 1;
             }

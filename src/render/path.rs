@@ -3,7 +3,7 @@
 use fearless_simd::Simd;
 
 use super::queue::Queue;
-use crate::simd::wide::{Float, Int, Vector};
+use crate::simd::wide::{Float, Int, Mask, Vector};
 
 /// A [`Path`] at rest.
 pub(super) type PathRecord = [f32; 12];
@@ -14,6 +14,9 @@ pub(super) type PathQueue = Queue<12>;
 /// Shadow rays, each with the RGB that it adds if it gets through, and the sink to add it to.
 pub(super) type ShadowQueue = Queue<4>;
 
+/// The bit of [`Path::packed_normal`] that is set once a bounce was not perfectly smooth.
+const SCATTERED: u32 = 1 << 31;
+
 /// One path in each lane.
 #[derive(Clone, Copy)]
 pub(super) struct Path<S: Simd> {
@@ -23,7 +26,8 @@ pub(super) struct Path<S: Simd> {
     pub pdf: Float<S>,
     /// What turns light that is added to the pixel into its worth in rays.
     pub sensitivity: Vector<S>,
-    /// The normal that lights were chosen by at the ray's origin, from [`pack_normal`].
+    /// The normal that lights were chosen by at the ray's origin, from [`pack_normal`], and
+    /// [`SCATTERED`].
     pub packed_normal: Int<S>,
     /// Which of the round's samples it belongs to.
     pub sample: Int<S>,
@@ -82,13 +86,27 @@ impl<S: Simd> Path<S> {
         [red, green, blue, self.pdf, x, y, z, normal, sample, stream, medium, sink]
     }
 
+    /// The lanes that still form an image: straight from the camera, or by mirrors and clear glass.
+    #[inline(always)]
+    pub fn is_image(&self) -> Mask<S> {
+        (self.packed_normal & SCATTERED).eq(0)
+    }
+
+    /// The [`packed_normal`](Self::packed_normal) of a ray that continues this path.
+    #[inline(always)]
+    pub fn next_normal(&self, packed: Int<S>, specular: Mask<S>) -> Int<S> {
+        (specular & self.is_image()).select(packed, packed | SCATTERED)
+    }
+
     /// The unit or zero vector that was packed.
     #[inline(always)]
     pub fn normal(&self) -> Vector<S> {
         // Each field is moved to the top, where its sign bit is that of the lane.
         let bits = self.packed_normal;
         let (x, y, z) = (bits << 22, (bits >> 10) << 22, (bits >> 20) << 22);
-        bits.ne(0).keep(Vector::new(x.to_float(), y.to_float(), z.to_float()).normalize())
+        (bits & !SCATTERED)
+            .ne(0)
+            .keep(Vector::new(x.to_float(), y.to_float(), z.to_float()).normalize())
     }
 }
 

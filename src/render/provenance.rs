@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::fingerprint::fingerprints;
+use super::fingerprint::{of_look, of_pose};
 use super::{Film, RenderSettings};
-use crate::scene::{Background, Camera, Scene};
+use crate::scene::{Background, Camera, Scene, SceneSettings, ToneMap};
 
 /// One of several equal shares of a render's samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +40,9 @@ pub struct Provenance {
     /// A pixel with `n` samples has the first `n` of these.
     pub(super) samples: Range<u32>,
     shard: Option<Shard>,
+    /// How the scene asks to be shown. These change no sample, so they are never compared.
+    exposure: Option<f32>,
+    tone_map: Option<ToneMap>,
 }
 
 /// Pictures do not belong to one render.
@@ -68,6 +71,10 @@ fn describe(shard: Option<Shard>) -> String {
     shard.map_or("a whole render".into(), |it| {
         format!("shard {}/{} of {} samples", it.index, it.count, it.spp)
     })
+}
+
+fn owned((name, value): (&str, String)) -> (String, String) {
+    (name.into(), value)
 }
 
 impl Provenance {
@@ -99,14 +106,26 @@ impl Provenance {
             ("background", background),
             ("strategy", settings.strategy.to_string()),
         ];
-        let owned = |(name, value): (&str, String)| (name.into(), value);
+        let (look, pose) = rayon::join(|| of_look(scene), || of_pose(scene, camera));
         Self {
             version: Self::VERSION,
             settings: named.map(owned).into(),
-            fingerprints: fingerprints(scene, camera).map(owned).into(),
+            fingerprints: look.into_iter().chain(pose).map(owned).collect(),
             samples: settings.samples.start..settings.samples.start,
             shard,
+            exposure: scene.settings.exposure,
+            tone_map: scene.settings.tone_map,
         }
+    }
+
+    /// Follows the scene to another frame of its animation, without hashing its images again.
+    pub fn repose(&mut self, scene: &Scene, camera: &Camera) {
+        self.fingerprints.extend(of_pose(scene, camera).map(owned));
+    }
+
+    /// The exposure and tone map that the scene asked for.
+    pub fn scene_settings(&self) -> SceneSettings {
+        SceneSettings { exposure: self.exposure, tone_map: self.tone_map, ..Default::default() }
     }
 
     /// The samples that the busiest pixel had when it was saved.

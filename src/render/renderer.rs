@@ -106,7 +106,7 @@ pub fn render_onto(
         film.counts.iter().map(|&count| settings.samples.len().saturating_sub(count as usize));
     let monitor =
         Monitor { settings, observer, start, planned: lacking.sum(), totals: Mutex::default() };
-    let schedule = Schedule::new(settings);
+    let (schedule, mut backup) = (Schedule::new(settings), Backup::default());
     let (mut outcome, mut time_per_path) = (Outcome::Finished, None::<f64>);
     while let Some(mut round) = schedule.next_round(&film) {
         if let Some(time_per_path) = time_per_path {
@@ -129,12 +129,14 @@ pub fn render_onto(
             sample_count,
             guide: guide.as_ref(),
         };
-        let before = (film.counts[0] > 0).then(|| film.clone());
-        let stopped = monitor.run(&mut workers, &job, &round, &mut film, before.is_some());
-        if let (true, Some(before)) = (stopped, before) {
-            film = before;
+        let may_stop = round.samples.start > settings.samples.start;
+        if may_stop {
+            backup.save(&mut film, &round);
         }
-        if stopped {
+        if monitor.run(&mut workers, &job, &round, &mut film, may_stop) {
+            if may_stop {
+                backup.restore(&mut film, &round);
+            }
             outcome = Outcome::Cancelled;
             break;
         }
@@ -142,6 +144,24 @@ pub fn render_onto(
         time_per_path = Some(round_start.elapsed().as_secs_f64() / paths as f64);
     }
     Ok(Rendering { film, outcome, totals: monitor.totals.into_inner().expect("no tile panicked") })
+}
+
+/// The blocks of a round as they were before it, so that it can be given up midway.
+#[derive(Default)]
+struct Backup(Vec<u32>);
+
+impl Backup {
+    fn save(&mut self, film: &mut Film, round: &Round) {
+        self.0.clear();
+        film.visit_sums(&round.blocks, |words| self.0.extend_from_slice(words));
+    }
+
+    fn restore(&self, film: &mut Film, round: &Round) {
+        let mut saved = self.0.iter();
+        film.visit_sums(&round.blocks, |words| {
+            words.iter_mut().zip(&mut saved).for_each(|(word, saved)| *word = *saved);
+        });
+    }
 }
 
 /// Keeps the totals, the clock and the observer.

@@ -24,7 +24,7 @@ const LEAST_ADAPTIVE_SAMPLES: u32 = 16;
 
 /// Some samples of some blocks.
 pub(super) struct Round {
-    blocks: Vec<Window>,
+    pub blocks: Vec<Window>,
     pub samples: Range<u32>,
 }
 
@@ -102,13 +102,16 @@ impl<'a> Schedule<'a> {
         let RenderSettings { samples, noise, time_limit, .. } = self.settings;
         let count = |block: &Window| film.counts[film.index(block.origin)];
         let total = samples.len() as u32;
-        let floor = if noise.is_some() { darkness_floor(film) } else { 0.0 };
-        let is_clean = |block: &Window| {
-            let is_due = count(block) > 0 && next_check(count(block) - 1) == count(block);
-            noise.is_some_and(|target| is_due && relative_error(film, *block, floor) <= target)
+        let is_due = |count: u32| count > 0 && next_check(count - 1) == count;
+        let lacking = |keep: &(dyn Fn(&Window) -> bool + Sync)| -> Vec<_> {
+            self.blocks.par_iter().filter(|it| count(it) < total && keep(it)).copied().collect()
         };
-        let unfinished = self.blocks.par_iter().filter(|it| count(it) < total && !is_clean(it));
-        let mut blocks: Vec<_> = unfinished.copied().collect();
+        // Judging reads the whole film, so it waits until every block has reached a check.
+        let mut blocks = lacking(&|block| noise.is_none() || !is_due(count(block)));
+        if let (Some(target), []) = (*noise, &blocks[..]) {
+            let floor = darkness_floor(film);
+            blocks = lacking(&|block| relative_error(film, *block, floor) > target);
+        }
         let done = blocks.iter().map(count).min()?;
         blocks.retain(|block| count(block) == done);
 
@@ -122,6 +125,13 @@ impl<'a> Schedule<'a> {
         let longest = (ROUND_PATHS / pixels).clamp(1, TILE_PATHS / BLOCK_PIXELS);
         let length = wanted.min(1 << longest.ilog2()).min(total - done);
         Some(Round { blocks, samples: samples.start + done..samples.start + done + length })
+    }
+}
+
+impl Film {
+    /// Whether a render with these settings would add nothing to it.
+    pub fn is_finished(&self, settings: &RenderSettings) -> bool {
+        self.suits(settings) && Schedule::new(settings).next_round(self).is_none()
     }
 }
 

@@ -78,7 +78,7 @@ fn shade_class<S: Simd, B: Bsdf<S>>(
         if batch.depth < batch.job.settings.max_bounces {
             let receiver = Receiver {
                 position: surface.departure.above(),
-                normal: (!bsdf.transmits()).keep(bsdf.normal()),
+                normal: (!bsdf.sees_behind()).keep(bsdf.normal()),
             };
             if let (0, Some(guide)) = (batch.depth, batch.job.guide) {
                 path.sensitivity = guide.sensitivity(&receiver);
@@ -105,13 +105,13 @@ fn emitted<S: Simd>(
     let materials = &world.surfaces.materials;
     let mut radiance = materials.emission(hits.material, &surface.point.uv, surface.front);
     let shared = radiance.max_element().gt(0.0) & path.pdf.is_finite();
-    if let Some(lights) = world.lights.meshes.as_ref().filter(|_| shared.any()) {
+    if let Some(lights) = world.lights.meshes().filter(|_| shared.any()) {
         let receiver = Receiver { position: rays.origin, normal: path.normal() };
         let pdf = lights.pdf(simd, &world.surfaces, &receiver, &rays.direction, hits, shared);
         radiance *= mis_weight(path.pdf, pdf);
     }
     if needs.unlit {
-        radiance += (!path.pdf.is_finite()).keep(materials.unlit_color(&surface.point));
+        radiance += path.is_image().keep(materials.unlit_color(&surface.point));
     }
     radiance
 }

@@ -1,14 +1,13 @@
 //! The scene's meshes with their materials, as shading and lights see them.
 
+use std::borrow::Cow;
+
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
-use glam::{Vec2, Vec3};
 
-use super::assignment::MaterialAssignment;
+use super::assignment::{InstanceSet, MaterialAssignment};
 use super::facet::{Departure, Facet, Placement};
-use crate::accel::{Hit, HitFilter};
-use crate::math::Ray;
-use crate::sampling::mix;
+use crate::accel::Hit;
 use crate::scene::Scene;
 use crate::shading::{Materials, SurfacePoint};
 use crate::simd::wide::{Float, Int, Mask, Vector};
@@ -63,11 +62,14 @@ impl std::ops::BitOr for Needs {
 }
 
 pub(super) struct Surfaces<'a> {
-    pub scene: &'a Scene,
-    pub materials: Materials<'a>,
-    pub assignment: MaterialAssignment<'a>,
-    /// For each instance, whether alpha can let a ray through; empty if it never can.
-    cut_out: Vec<bool>,
+    pub scene: Cow<'a, Scene>,
+    pub materials: Materials,
+    pub assignment: MaterialAssignment,
+    /// The instances where alpha can let a ray through.
+    pub cut_out: InstanceSet,
+    pub emits: InstanceSet,
+    /// Whether the camera can see through any triangle from behind.
+    pub hides_backs: bool,
     has_normals: bool,
     has_colors: bool,
     has_glow: bool,
@@ -75,37 +77,36 @@ pub(super) struct Surfaces<'a> {
 }
 
 impl<'a> Surfaces<'a> {
-    pub fn new(scene: &'a Scene) -> Self {
+    pub fn new(scene: Cow<'a, Scene>) -> Self {
         let materials = Materials::new(&scene.materials, &scene.images);
-        let assignment = MaterialAssignment::new(scene);
+        let assignment = MaterialAssignment::new(&scene);
         let vertex_alpha: Vec<_> =
             scene.meshes.iter().map(|mesh| mesh.colors.iter().any(|rgba| rgba[3] < 1.0)).collect();
-        let is_cut_out = |(index, instance): (u32, &crate::geometry::Instance)| {
-            let vertex_alpha = vertex_alpha[instance.mesh as usize];
-            assignment.any(index, |material| !materials.is_opaque(material, vertex_alpha))
-        };
-        let mut cut_out: Vec<_> = (0..).zip(&scene.instances).map(is_cut_out).collect();
-        if !cut_out.contains(&true) {
-            cut_out = Vec::new();
-        }
+        let cut_out = assignment
+            .select(&scene, |mesh, material| !materials.is_opaque(material, vertex_alpha[mesh]));
+        let emits = assignment.select(&scene, |_, material| materials.info(material).emits);
         let mut infos = (0..scene.materials.len() as u32).map(|material| materials.info(material));
         let has_glow = infos.clone().any(|info| info.emits || info.unlit);
+        let hides_backs = infos.clone().any(|info| info.hides_back);
         let has_absorption = infos.any(|info| info.absorbs);
         Self {
-            scene,
             has_glow,
             has_absorption,
             materials,
             assignment,
             cut_out,
+            emits,
+            hides_backs,
             has_normals: scene.meshes.iter().any(|mesh| !mesh.normals.is_empty()),
             has_colors: scene.meshes.iter().any(|mesh| !mesh.colors.is_empty()),
+            scene,
         }
     }
 
-    /// Whether rays need the hit filter.
-    pub fn has_cut_outs(&self) -> bool {
-        !self.cut_out.is_empty()
+    /// The material of a triangle of an instance.
+    #[inline]
+    pub fn material_at(&self, instance: u32, triangle: u32) -> u32 {
+        self.assignment.of_triangle(&self.scene, instance, triangle)
     }
 
     /// Whether a surface can show anything but scattered light.
@@ -149,8 +150,8 @@ impl<'a> Surfaces<'a> {
         direction: &Vector<S>,
         needs: Needs,
     ) -> Surface<S> {
-        let placement = Placement::gather(self.scene, hits.instance);
-        let facet = Facet::gather(self.scene, hits.instance, hits.triangle, placement);
+        let placement = Placement::gather(&self.scene, hits.instance);
+        let facet = Facet::gather(&self.scene, hits.instance, hits.triangle, placement);
         let (position, clearance) = facet.locate(hits.at);
         let front = facet.normal.dot(*direction).lt(0.0);
         let mut point = SurfacePoint::new(hits.material, -*direction, facet.normal);
@@ -170,36 +171,4 @@ impl<'a> Surfaces<'a> {
         let side = front.select(facet.normal, -facet.normal);
         Surface { point, departure: Departure { position, side, clearance, bulge }, front }
     }
-}
-
-/// Lets rays through where alpha says so.
-impl HitFilter for Surfaces<'_> {
-    fn accepts(&self, ray: &Ray, hit: &Hit) -> bool {
-        if !self.cut_out[hit.instance as usize] {
-            return true;
-        }
-        let material = self.assignment.of_triangle(hit.instance, hit.triangle);
-        let mesh = &self.scene.meshes[self.scene.instances[hit.instance as usize].mesh as usize];
-        if self.materials.is_opaque(material, !mesh.colors.is_empty()) {
-            return true;
-        }
-        let [a, b, c] = mesh.mesh.triangles()[hit.triangle as usize].map(|index| index as usize);
-        let weights = Vec3::new(1.0 - hit.u - hit.v, hit.u, hit.v);
-        let uv = mesh.uv_sets.get(self.materials.alpha_uv_set(material));
-        let uv =
-            uv.map_or(Vec2::ZERO, |uv| uv[a] * weights.x + uv[b] * weights.y + uv[c] * weights.z);
-        let vertex_alpha = match &mesh.colors[..] {
-            [] => 1.0,
-            colors => weights.dot(Vec3::new(colors[a][3], colors[b][3], colors[c][3])),
-        };
-        let coverage = self.materials.coverage(material, uv, vertex_alpha);
-        coverage >= 1.0 || (coverage > 0.0 && chance(ray, hit) < coverage)
-    }
-}
-
-/// A number in [0, 1) that is the same whenever this ray meets this triangle.
-fn chance(ray: &Ray, hit: &Hit) -> f32 {
-    let words: [u32; 8] = bytemuck::cast(*ray);
-    let words = words[..7].iter().chain([&hit.instance, &hit.triangle]);
-    (words.fold(0, |hash, word| mix(hash ^ word)) >> 8) as f32 / (1 << 24) as f32
 }

@@ -57,8 +57,8 @@ impl<S: Simd, B: Bsdf<S>> Vertex<'_, S, B> {
     ) {
         let (simd, world, receiver) = (luck.simd(), self.job.world, &self.receiver);
         let draws = |wanted: u32| if self.depth == 0 { wanted } else { 1 };
-        if let Some(lights) = &world.lights.meshes {
-            let draws = draws(world.lights.mesh_draws);
+        if let Some(lights) = world.lights.meshes() {
+            let draws = draws(world.lights.mesh_draws());
             for draw in 0..draws {
                 let light =
                     lights.sample(simd, &world.surfaces, receiver, stratum(numbers, draw, draws));
@@ -79,8 +79,11 @@ impl<S: Simd, B: Bsdf<S>> Vertex<'_, S, B> {
                 self.connect(simd, &light, draws, luck, far);
             }
         }
-        for light in &world.lights.distant {
+        for light in &world.lights.distant.chief {
             self.connect(simd, &light.sample([numbers[0], numbers[1]]), 1, luck, far);
+        }
+        if let Some(crowd) = &world.lights.distant.crowd {
+            self.connect(simd, &crowd.sample(simd, numbers), 1, luck, far);
         }
     }
 
@@ -142,7 +145,7 @@ impl<S: Simd, B: Bsdf<S>> Vertex<'_, S, B> {
             let path = Path {
                 throughput: self.path.throughput * sample.weight * weight,
                 pdf: sample.specular.select(u + f32::INFINITY, self.mis_pdf(sample.pdf)),
-                packed_normal,
+                packed_normal: self.path.next_normal(packed_normal, sample.specular),
                 bin: SquareWarps::bin(square),
                 stream,
                 medium: self.medium_beyond(sample.crosses),

@@ -1,16 +1,13 @@
 //! Choosing a camera, or making one that shows the whole scene.
 
-use glam::{Affine3, Mat3, Vec2, Vec3, Vec3A};
-use rayon::prelude::*;
+use glam::{Affine3, Mat3, Vec2, Vec3};
 
-use crate::geometry::Instance;
+use super::Subject;
 use crate::math::Aabb;
 use crate::scene::{Camera, Projection, Scene};
 
 /// The share of the frame that a framed scene spans.
 const FILL: f32 = 0.88;
-/// With more triangles than this in all instances, framing uses the corners of each mesh's box.
-const EXACT_TRIANGLES: usize = 1 << 21;
 
 /// A scene has no camera of the name or index asked for.
 #[derive(Debug, thiserror::Error)]
@@ -26,15 +23,15 @@ fn list(names: &[String]) -> String {
     if entries.is_empty() { "none".into() } else { entries.join(", ") }
 }
 
-/// The first camera with this name, or else the one with this index.
-pub fn find_camera<'a>(scene: &'a Scene, wanted: &str) -> Result<&'a Camera, UnknownCamera> {
-    let by_name = scene.cameras.iter().find(|camera| camera.name == wanted);
-    by_name.or_else(|| scene.cameras.get(wanted.parse::<usize>().ok()?)).ok_or_else(|| {
-        UnknownCamera {
+/// The index of the first camera with this name, or else this as a number.
+pub fn find_camera(scene: &Scene, wanted: &str) -> Result<usize, UnknownCamera> {
+    let by_name = scene.cameras.iter().position(|camera| camera.name == wanted);
+    by_name.or_else(|| wanted.parse().ok().filter(|&index| index < scene.cameras.len())).ok_or_else(
+        || UnknownCamera {
             wanted: wanted.into(),
             names: scene.cameras.iter().map(|camera| camera.name.clone()).collect(),
-        }
-    })
+        },
+    )
 }
 
 /// The transform of an upright camera at `eye` that faces `target`; nothing if they coincide.
@@ -66,7 +63,7 @@ impl Orbit {
 
     /// A camera on this side that just shows the whole scene, in a frame of this width over height.
     /// It is focused on the scene's middle, and an orthographic one is given its height.
-    pub fn frame(self, scene: &Scene, mut projection: Projection, aspect_ratio: f32) -> Camera {
+    pub fn frame(self, subject: Subject, mut projection: Projection, aspect_ratio: f32) -> Camera {
         let axes = Mat3::from_rotation_y(self.azimuth) * Mat3::from_rotation_x(-self.elevation);
         let slopes = match projection {
             Projection::Perspective { y_fov, .. } => {
@@ -74,7 +71,7 @@ impl Orbit {
             }
             _ => Vec2::ZERO,
         };
-        let Aabb { min, max } = extent(scene, axes, slopes);
+        let Aabb { min, max } = subject.extent(axes, slopes);
         let (middle, half) = ((min + max).truncate() / 2.0, (max - min).truncate() / 2.0);
         // How far the scene reaches to the side of its middle at its nearest point.
         let width = (half - slopes * max.z).abs().max_element();
@@ -94,41 +91,4 @@ impl Orbit {
         let world_from_camera = Affine3::from_mat3_translation(axes, axes * middle.extend(z));
         Camera { name: String::new(), world_from_camera, projection, aspect_ratio: None }
     }
-}
-
-/// A box around the scene, found without building it. An empty scene gets one around the origin.
-pub fn scene_bounds(scene: &Scene) -> Aabb {
-    extent(scene, Mat3::IDENTITY, Vec2::ZERO)
-}
-
-/// In the camera's axes: where the planes with these slopes that touch the scene cross `z = 0`,
-/// and the scene's least and greatest `z`.
-fn extent(scene: &Scene, axes: Mat3, slopes: Vec2) -> Aabb {
-    let mesh_of = |instance: &Instance| &scene.meshes[instance.mesh as usize].mesh;
-    let triangles: usize = scene.instances.iter().map(|it| mesh_of(it).triangles().len()).sum();
-    let is_exact = triangles <= EXACT_TRIANGLES || scene.instances.len() == scene.meshes.len();
-    let boxes: Vec<_> =
-        scene.meshes.iter().filter(|_| !is_exact).map(|it| it.mesh.bounds()).collect();
-    let of_instance = |instance: &Instance| {
-        let transform = Affine3::from_mat3(axes.transpose()) * instance.world_from_object;
-        let include = |bounds: Aabb, point: Vec3| {
-            let point = transform.transform_point3(point);
-            let spread = (slopes * point.z).extend(0.0);
-            bounds.union(Aabb::new(point - spread, point + spread))
-        };
-        match boxes.get(instance.mesh as usize) {
-            Some(Aabb { min, max }) => (0..8)
-                .map(|corner| glam::BVec3A::new(corner & 1 > 0, corner & 2 > 0, corner & 4 > 0))
-                .map(|high| Vec3A::select(high, *max, *min).into())
-                .fold(Aabb::EMPTY, include),
-            None => {
-                let mesh = mesh_of(instance);
-                (0..mesh.triangles().len())
-                    .flat_map(|it| mesh.corners(it))
-                    .fold(Aabb::EMPTY, include)
-            }
-        }
-    };
-    let bounds = scene.instances.par_iter().map(of_instance).reduce(|| Aabb::EMPTY, Aabb::union);
-    if bounds.min.z <= bounds.max.z { bounds } else { Aabb::new(Vec3A::NEG_ONE, Vec3A::ONE) }
 }

@@ -13,6 +13,7 @@ use super::guide::{Guide, Trail};
 use super::path::{Path, PathQueue, SINK, ShadowQueue};
 use super::samples::Samples;
 use super::shade::{Batch, Sinks};
+use super::visibility::see_through_backs;
 use super::{
     Film, Lens, Observer, PixelStatistics, RayKind, RenderSettings, Stage, Totals, Window, World,
 };
@@ -247,6 +248,9 @@ impl Caster<'_> {
                 pixel.rays[kind as usize] += 1;
                 pixel.counts[kind as usize] += counts;
             }
+        }
+        if kind == RayKind::Camera {
+            see_through_backs(&job.world.surfaces, &mut self.tracer, rays, &mut self.hits);
         }
         &self.hits
     }

@@ -1,50 +1,76 @@
 //! A scene made ready for rays.
 
-use super::Orbit;
+use std::borrow::Cow;
+
 use super::grouping::Groups;
 use super::lights::Lights;
 use super::surfaces::Surfaces;
-use crate::accel::{Accel, BuildError, BuildOptions, Tracer};
-use crate::scene::{Camera, Scene};
+use super::{Orbit, Subject};
+use crate::accel::{Accel, BuildError, BuildOptions, Repair, Tracer, Update};
+use crate::scene::{Camera, PoseError, Scene};
 
 /// A scene with its acceleration structure, and with its materials and lights prepared.
+///
+/// It borrows or owns its scene. One that is to [`seek`](Self::seek) should own it, or else makes a copy.
 pub struct World<'a> {
     accel: Accel,
     pub(super) surfaces: Surfaces<'a>,
     pub(super) groups: Groups,
-    pub(super) lights: Lights<'a>,
+    pub(super) lights: Lights,
+}
+
+/// Why a [`World`] cannot be shown at some time.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum SeekError {
+    #[error(transparent)]
+    Pose(#[from] PoseError),
+    #[error(transparent)]
+    Build(#[from] BuildError),
 }
 
 impl<'a> World<'a> {
     /// Builds everything. A scene with no light and no environment gets the built-in studio.
-    pub fn build(scene: &'a Scene, options: &BuildOptions) -> Result<Self, BuildError> {
-        Ok(Self::new(scene, Accel::build(&scene.meshes, &scene.instances, options)?))
+    pub fn build(
+        scene: impl Into<Cow<'a, Scene>>,
+        options: &BuildOptions,
+    ) -> Result<Self, BuildError> {
+        let scene = scene.into();
+        let accel = scene.build_accel(options)?;
+        Ok(Self::new(scene, accel))
     }
 
     /// The same, around a structure that was built from the scene's meshes and instances.
     ///
     /// # Panics
     /// If the scene breaks a rule that its types state, as a loaded one never does.
-    pub fn new(scene: &'a Scene, accel: Accel) -> Self {
+    pub fn new(scene: impl Into<Cow<'a, Scene>>, accel: Accel) -> Self {
         let _span = tracing::info_span!("world").entered();
-        let surfaces = Surfaces::new(scene);
+        let surfaces = Surfaces::new(scene.into());
         let lights = Lights::new(&surfaces, accel.simd_level());
         Self { accel, groups: Groups::new(&surfaces), surfaces, lights }
     }
 
-    /// The scene that it was made from.
-    pub fn scene(&self) -> &'a Scene {
-        self.surfaces.scene
+    /// Moves to `time` seconds into the scene's animation. Nothing that stands still is built again.
+    pub fn seek(&mut self, time: f32) -> Result<Update, SeekError> {
+        if self.scene().animation.is_empty() {
+            return Ok(Update::default());
+        }
+        let scene = self.surfaces.scene.to_mut();
+        scene.set_time(time)?;
+        let update = scene.update_accel(&mut self.accel, Repair::Adaptive)?;
+        self.lights.update(&self.surfaces, self.accel.simd_level());
+        Ok(update)
+    }
+
+    /// The scene, as it is posed now.
+    pub fn scene(&self) -> &Scene {
+        &self.surfaces.scene
     }
 
     /// The acceleration structure.
     pub fn accel(&self) -> &Accel {
         &self.accel
-    }
-
-    /// Gives the acceleration structure back, to be refitted for another frame.
-    pub fn into_accel(self) -> Accel {
-        self.accel
     }
 
     /// A tracer that honours alpha, as the renderer's own do.
@@ -55,12 +81,13 @@ impl<'a> World<'a> {
     /// The same for another structure that was built from this scene.
     pub fn tracer_for<'b>(&'b self, accel: &'b Accel) -> Tracer<'b> {
         let tracer = Tracer::new(accel);
-        if self.surfaces.has_cut_outs() { tracer.with_filter(&self.surfaces) } else { tracer }
+        if self.surfaces.cut_out.is_empty() { tracer } else { tracer.with_filter(&self.surfaces) }
     }
 
     /// The scene's first camera, or one that frames it in a picture of this width over height.
     pub fn default_camera(&self, aspect_ratio: f32) -> Camera {
-        let framed = || Orbit::default().frame(self.scene(), Orbit::PROJECTION, aspect_ratio);
+        let framed =
+            || Orbit::default().frame(Subject::new(self.scene()), Orbit::PROJECTION, aspect_ratio);
         self.scene().cameras.first().cloned().unwrap_or_else(framed)
     }
 }

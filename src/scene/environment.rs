@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use glam::Vec3;
 
 use crate::shading::Image;
@@ -19,7 +21,7 @@ pub enum EnvironmentSource {
     /// The same in every direction. Black is how a scene asks for no environment.
     Constant(Vec3),
     /// Linear, non-negative `f32` RGB, with `u = 0.5 + atan2(z, x) / 2π` and +Y in the top row.
-    Map(Image),
+    Map(Arc<Image>),
     /// The built-in soft studio lighting.
     Studio,
     /// A clear sky and its sun.
@@ -29,6 +31,12 @@ pub enum EnvironmentSource {
         /// Haze: 2 is very clear, 10 murky.
         turbidity: f32,
     },
+}
+
+impl From<Image> for EnvironmentSource {
+    fn from(map: Image) -> Self {
+        Self::Map(map.into())
+    }
 }
 
 impl From<EnvironmentSource> for Environment {

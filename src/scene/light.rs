@@ -1,4 +1,4 @@
-use glam::Vec3;
+use glam::{Affine3, Vec3};
 
 /// A light that is not a mesh, in world space.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -7,6 +7,22 @@ pub struct Light {
     pub intensity: Vec3,
     /// Where it is and where it shines.
     pub kind: LightKind,
+}
+
+impl Light {
+    /// The same light in another frame. Its size and intensity stay as they are.
+    pub fn transformed(mut self, new_from_old: Affine3) -> Self {
+        if let LightKind::Point { position, .. } | LightKind::Spot { position, .. } = &mut self.kind
+        {
+            *position = new_from_old.transform_point3(*position);
+        }
+        if let LightKind::Spot { direction, .. } | LightKind::Directional { direction, .. } =
+            &mut self.kind
+        {
+            *direction = new_from_old.transform_vector3(*direction).normalize_or(*direction);
+        }
+        self
+    }
 }
 
 /// The shape of a [`Light`]. Directions have unit length and point the way that light travels.

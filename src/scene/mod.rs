@@ -1,14 +1,18 @@
 //! A scene as plain data, so that one load serves every builder and kind of bounds.
 
+pub(crate) mod animation;
 mod camera;
-mod deform;
 mod environment;
+pub(crate) mod frame;
 mod light;
 mod settings;
 mod shaded_mesh;
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
+pub use animation::{Animation, PoseError};
 pub use camera::{Camera, Projection};
-pub(crate) use deform::{Deformer, Influence, MorphTarget, Pose};
 pub use environment::{Environment, EnvironmentSource};
 pub use light::{Light, LightKind};
 pub use settings::{Background, PixelFilter, SceneSettings, ToneMap};
@@ -29,7 +33,7 @@ pub struct Scene {
     /// What mesh parts and instance runs refer to.
     pub materials: Vec<Material>,
     /// What textures refer to.
-    pub images: Vec<Image>,
+    pub images: Vec<Arc<Image>>,
     /// Lights other than emissive meshes and the environment.
     pub lights: Vec<Light>,
     /// The first is used unless another is chosen; with none, the scene is framed.
@@ -38,12 +42,41 @@ pub struct Scene {
     pub environment: Option<Environment>,
     /// How the file asks to be rendered.
     pub settings: SceneSettings,
+    /// What [`set_time`](Self::set_time) moves. It refers to the lists above by index.
+    pub animation: Animation,
+}
+
+impl<'a> From<&'a Scene> for Cow<'a, Scene> {
+    fn from(scene: &'a Scene) -> Self {
+        Self::Borrowed(scene)
+    }
+}
+
+impl From<Scene> for Cow<'_, Scene> {
+    fn from(scene: Scene) -> Self {
+        Self::Owned(scene)
+    }
 }
 
 impl Scene {
     /// Each run, with its instances.
     pub fn runs(&self) -> impl Iterator<Item = (&InstanceRun, &[Instance])> {
         runs(&self.instance_runs, &self.instances)
+    }
+
+    /// The lights that are not black.
+    pub fn lit_lights(&self) -> impl Iterator<Item = &Light> {
+        self.lights.iter().filter(|light| light.intensity.max_element() > 0.0)
+    }
+
+    /// Whether a material is meant to light the scene. One that is no brighter than white is a
+    /// label or a status light, unless it is a plain panel in a scene that was composed for a camera.
+    pub fn has_lamp(&self) -> bool {
+        self.materials.iter().any(|Material { emission, .. }| {
+            let strength = emission.factor.max_element();
+            strength > 1.0
+                || (strength > 0.0 && emission.texture.is_none() && !self.cameras.is_empty())
+        })
     }
 }
 

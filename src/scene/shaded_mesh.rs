@@ -33,6 +33,12 @@ pub struct MeshPart {
 }
 
 impl ShadedMesh {
+    /// A copy of what a skin or a morph target can change.
+    pub(crate) fn shape(&self) -> Self {
+        let (normals, tangents) = (self.normals.clone(), self.tangents.clone());
+        Self { mesh: self.mesh.clone(), normals, tangents, ..Self::default() }
+    }
+
     /// The material and the triangles of each part.
     pub fn part_ranges(&self) -> impl Iterator<Item = (u32, Range<usize>)> {
         let ends = self.parts.iter().skip(1).map(|part| part.first_triangle as usize);

@@ -33,6 +33,8 @@ pub struct MaterialInfo {
     pub transmits: bool,
     /// Whether light fades inside it.
     pub absorbs: bool,
+    /// Whether the camera sees through its back.
+    pub hides_back: bool,
 }
 
 impl MaterialInfo {
@@ -60,6 +62,7 @@ impl MaterialInfo {
             emits: lit && material.emission.factor.max_element() > 0.0,
             unlit: material.unlit,
             transmits,
+            hides_back: material.hides_back && !material.solid,
             absorbs: transmits && absorption(material) != Vec3::ZERO,
         }
     }

@@ -41,6 +41,9 @@ pub struct Material {
     pub alpha_mode: AlphaMode,
     /// Whether the back emits too.
     pub double_sided: bool,
+    /// Whether the camera sees through the back, unless the material is [`solid`](Self::solid).
+    /// Other rays never do, so that light cannot leak through a wall.
+    pub hides_back: bool,
     /// Shows the base colour as it is, and neither scatters nor lights anything.
     pub unlit: bool,
     /// The texture's blue channel.
@@ -107,6 +110,7 @@ impl Default for Material {
             alpha: 1.0.into(),
             alpha_mode: AlphaMode::Opaque,
             double_sided: false,
+            hides_back: false,
             unlit: false,
             metallic: 1.0.into(),
             roughness: 1.0.into(),

@@ -1,4 +1,5 @@
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use fearless_simd::{Level, Simd, dispatch};
 use glam::{Vec2, Vec3};
@@ -11,9 +12,9 @@ use super::{AlphaMode, Image, Material, SurfacePoint, Texture, UvSets};
 use crate::simd::wide::{Float, Int, Mask, Vector};
 
 /// A scene's materials and images, prepared for look-up by a vector of material indices.
-pub struct Materials<'a> {
-    materials: &'a [Material],
-    images: &'a [Image],
+pub struct Materials {
+    materials: Vec<Material>,
+    images: Vec<Arc<Image>>,
     summaries: Vec<Summary>,
     /// The texture-free part of each material, in rows that are cheap to load into lanes.
     pub(super) factors: Factors,
@@ -30,9 +31,9 @@ struct Summary {
     mean_emission: Vec3,
 }
 
-impl<'a> Materials<'a> {
+impl Materials {
     /// Every texture must name one of `images`.
-    pub fn new(materials: &'a [Material], images: &'a [Image]) -> Self {
+    pub fn new(materials: &[Material], images: &[Arc<Image>]) -> Self {
         let _span = tracing::info_span!("materials").entered();
         let (mut opaque_images, mut mean_colors) = (HashMap::new(), HashMap::new());
         let mut summarize = |material: &Material| {
@@ -54,8 +55,8 @@ impl<'a> Materials<'a> {
         let albedo = AlbedoTables::new(materials);
         let rows = |row: fn(&Material) -> [f32; 4]| materials.iter().map(row).collect();
         Self {
-            materials,
-            images,
+            materials: materials.into(),
+            images: images.into(),
             summaries: materials.iter().map(&mut summarize).collect(),
             factors: Factors::new(materials, &albedo),
             emission_rows: rows(|it| emission(it).extend(f32::from(it.double_sided)).to_array()),
@@ -164,7 +165,7 @@ impl<'a> Materials<'a> {
 
 /// Not an `Iterator`, whose adapters would not be inlined into vector code.
 pub(super) struct Groups<'a, S: Simd> {
-    materials: &'a Materials<'a>,
+    materials: &'a Materials,
     material: Int<S>,
     remaining: u32,
 }

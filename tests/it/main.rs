@@ -3,6 +3,7 @@
 mod accel;
 mod cli;
 mod compare;
+mod docs;
 mod load;
 mod render;
 mod shade;

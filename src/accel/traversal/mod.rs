@@ -61,6 +61,17 @@ impl<'a> Tracer<'a> {
         run(batch, query, &mut self.drivers);
     }
 
+    /// Like [`trace`](Self::trace), with a filter that stands in for the tracer's own.
+    pub fn trace_filtered(
+        &mut self,
+        query: Query,
+        rays: &[Ray],
+        hits: &mut [Hit],
+        filter: &dyn HitFilter,
+    ) {
+        run(Batch::new(self.accel, Some(filter), rays, hits, ()), query, &mut self.drivers);
+    }
+
     /// Like [`trace`](Self::trace), and writes the work that each ray took.
     pub fn trace_counted(
         &mut self,

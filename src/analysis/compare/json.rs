@@ -35,6 +35,7 @@ impl Comparison {
             ("as_rendered", json!(self.restructured.as_ref().map(trial_json))),
             ("resolutions", resolutions.collect()),
             ("builders", self.builders.iter().map(trial_json).collect()),
+            ("motion", json!(self.motion)),
             ("meshes", json!(self.fit.meshes)),
         ];
         entries.into_iter().map(|(key, value)| (key.into(), value)).collect()

@@ -3,6 +3,7 @@
 mod figure;
 mod folder;
 mod json;
+mod motion;
 mod page;
 mod tables;
 mod trial;
@@ -12,6 +13,7 @@ use image::RgbImage;
 use strum::VariantArray;
 
 pub use folder::ComparisonFolder;
+pub use motion::MotionTrial;
 pub use trial::{Speed, Trial};
 
 use self::trial::{Builds, race};
@@ -43,6 +45,8 @@ pub struct CompareOptions {
     pub sweep_resolutions: bool,
     /// Whether rays are also cast with each builder.
     pub sweep_builders: bool,
+    /// The times in the scene's animation through which refits and rebuilds are followed.
+    pub times: Vec<f32>,
 }
 
 impl Default for CompareOptions {
@@ -53,6 +57,7 @@ impl Default for CompareOptions {
             resolutions: vec![1, 2, 3, 4, 6, 8, 12, 16, 24, 32],
             sweep_resolutions: false,
             sweep_builders: false,
+            times: Vec::new(),
         }
     }
 }
@@ -70,6 +75,8 @@ pub struct Comparison {
     pub resolutions: Vec<Trial>,
     /// If they were swept, apex bounds with each builder. Speeds are against the one in `bounds`.
     pub builders: Vec<Trial>,
+    /// If there were [times](CompareOptions::times) to follow, each kind of repair.
+    pub motion: Vec<MotionTrial>,
     instances: usize,
     meshes: usize,
     settings: RenderSettings,
@@ -145,7 +152,10 @@ impl Comparison {
                 }
                 further(&builder.to_string(), build, world.accel())
             });
+        step("following the animation");
+        let motion = motion::follow(scene, camera, settings, &options.build, &options.times)?;
         Ok(Self {
+            motion,
             restructured: restructured.transpose()?,
             resolutions: resolutions.collect::<Result<_, _>>()?,
             builders: builders.collect::<Result<_, _>>()?,
@@ -163,7 +173,8 @@ impl Comparison {
     /// How often a ray's result differed between structures that must agree. Any is a fault.
     pub fn differing_hits(&self) -> u64 {
         let trials = self.bounds.iter().chain(&self.resolutions).chain(&self.builders);
-        trials.map(|trial| trial.differing_hits).sum()
+        let moving = self.motion.iter().map(|trial| trial.differing_hits);
+        trials.map(|trial| trial.differing_hits).chain(moving).sum()
     }
 
     /// For one of [`PICTURED`]: the map of each kind of bounds, and the scale that they share.

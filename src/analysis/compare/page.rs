@@ -188,6 +188,10 @@ impl Comparison {
                 (table("builders", &self.builder_table()))
                 p.note { "All with apex bounds. Node visits and triangle tests are per ray." }
             }
+            @if !self.motion.is_empty() {
+                (table("motion", &self.motion_table()))
+                p.note { "Over the animation: sah and lbvh rebuild what moves at every frame, refit never does, and adaptive does once a tree's cost has drifted." }
+            }
         }
     }
 

@@ -2,10 +2,10 @@
 
 use strum::VariantArray;
 
-use super::{Comparison, Trial};
+use super::{Comparison, MotionTrial, Trial};
 use crate::accel::BuildTimes;
 use crate::analysis::text::{self, amount, bytes, count, duration, figure, percent};
-use crate::analysis::{AreaRatio, MeshFit, Rays, Statistic, Table};
+use crate::analysis::{AreaRatio, MeshFit, Rays, Spread, Statistic, Table};
 use crate::render::RayKind;
 
 impl Comparison {
@@ -110,6 +110,33 @@ impl Comparison {
                 speed(trial),
             ];
             table.add(trial.options.tree.builder, cells);
+        }
+        table
+    }
+
+    /// A row for each way to follow the animation, if one was followed.
+    pub fn motion_table(&self) -> Table {
+        let mut table = Table::new([
+            "Repair",
+            "mean update",
+            "median",
+            "worst",
+            "frames rebuilt",
+            "ray speed over sah",
+            "at worst",
+        ]);
+        for MotionTrial { repair, update_seconds, rebuilds, relative_speed, .. } in &self.motion {
+            let (spread, frames) =
+                (Spread::of(update_seconds.iter().copied()), update_seconds.len());
+            let cells = [
+                duration(update_seconds.iter().sum::<f64>() / frames as f64),
+                duration(spread.median),
+                duration(spread.range[1]),
+                format!("{} of {}", count(*rebuilds), count(frames)),
+                format!("{:.2}x", relative_speed.median),
+                format!("{:.2}x", relative_speed.range[0]),
+            ];
+            table.add(repair, cells);
         }
         table
     }

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::canvas::mix;
-use super::wire::{Wires, corner};
+use super::wire::Wires;
 use super::{Align, Canvas, Pen, Rect, font_size, ink};
 use crate::accel::{Bounds, BuildError, BuildOptions, Hit, Query, Tracer, instance_bounds};
 use crate::analysis::fit::{SAME_AREA, area_ratio};
@@ -141,7 +141,7 @@ impl BoxView {
     /// The part of the frame that a box covers, unless it reaches behind the camera.
     fn footprint(&self, bounds: Aabb) -> Option<Aabb> {
         let points =
-            (0..8).map(|index| Some(self.lens.project(corner(bounds, index))?.extend(0.0)));
+            bounds.corners().into_iter().map(|corner| Some(self.lens.project(corner)?.extend(0.0)));
         points.collect::<Option<Vec<Vec3>>>().map(Aabb::of_points)
     }
 }

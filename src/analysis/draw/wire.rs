@@ -1,6 +1,6 @@
 //! The edges of boxes, through any lens, fainter where the scene hides them.
 
-use glam::{BVec3A, Vec2, Vec3, Vec3A};
+use glam::{Vec2, Vec3};
 
 use super::{Canvas, Color};
 use crate::math::Aabb;
@@ -10,11 +10,6 @@ use crate::render::{Lens, Window};
 const HIDDEN: f32 = 0.3;
 /// An edge that crosses the camera's plane, or a panorama's seam, is halved this often.
 const MOST_HALVINGS: u32 = 20;
-
-pub fn corner(bounds: Aabb, index: usize) -> Vec3 {
-    let is_high = BVec3A::new(index & 1 > 0, index & 2 > 0, index & 4 > 0);
-    Vec3A::select(is_high, bounds.max, bounds.min).into()
-}
 
 /// Gathers the coverage of lines, so that they blend once where they overlap.
 pub struct Wires<'a> {
@@ -34,7 +29,7 @@ impl<'a> Wires<'a> {
     pub fn add_box(&mut self, bounds: Aabb) {
         for (from, axis) in (0..8).flat_map(|from| [1, 2, 4].map(|axis| (from, axis))) {
             if from & axis == 0 {
-                self.add_edge([from, from | axis].map(|index| corner(bounds, index)), 0);
+                self.add_edge([from, from | axis].map(|index| bounds.corners()[index]), 0);
             }
         }
     }

@@ -24,7 +24,7 @@ pub(super) fn decode_images(scene: &mut Scene, requests: &ImageRequests, warning
         match image {
             Ok(image) => {
                 decoded.push(request);
-                scene.images.push(image);
+                scene.images.push(image.into());
             }
             Err(error) => {
                 let problem = [error.place(), &error.cause().to_string()].join(": ");

@@ -4,6 +4,8 @@ use rayon::prelude::*;
 use super::Renumbering;
 use crate::load::error::Result;
 use crate::load::mesh::generate_tangents;
+use crate::math::Aabb;
+use crate::scene::animation::Deformation;
 use crate::scene::{Scene, ShadedMesh};
 use crate::shading::Material;
 
@@ -11,6 +13,21 @@ pub(super) fn drop_unused(scene: &mut Scene) {
     let used = Renumbering::of(scene.instances.iter().map(|instance| instance.mesh));
     scene.instances.iter_mut().for_each(|instance| used.update(&mut instance.mesh));
     used.retain(&mut scene.meshes);
+    let deformations = &mut scene.animation.rig.deformations;
+    deformations.retain(|deformation| used.contains(deformation.mesh));
+    deformations.iter_mut().for_each(|deformation| used.update(&mut deformation.mesh));
+}
+
+/// A scene's only mesh, if rounding moves its vertices by a visible share of its size, as it does
+/// to a survey in map coordinates.
+pub(super) fn find_imprecise(scene: &Scene) -> Option<&ShadedMesh> {
+    const SAMPLES: usize = 1024;
+    let [shaded] = &scene.meshes[..] else { return None };
+    let triangles = shaded.mesh.triangles().len();
+    let sampled = (0..triangles).step_by(triangles.div_ceil(SAMPLES).max(1));
+    let bounds = Aabb::of_points(sampled.flat_map(|triangle| shaded.mesh.corners(triangle)));
+    let (step, size) = (f32::EPSILON * bounds.reach().max_element(), bounds.size().max_element());
+    (size > 0.0 && step > 1e-3 * size).then_some(shaded)
 }
 
 /// Makes every attribute finite and normals unit, and adds the tangents that materials need.
@@ -23,7 +40,7 @@ pub(super) fn complete_attributes(scene: &mut Scene) -> Result<()> {
             instances.iter().for_each(|instance| for_overrides[instance.mesh as usize] = Some(set));
         }
     }
-    scene.meshes.par_iter_mut().zip(for_overrides).try_for_each(|(mesh, for_override)| {
+    let complete = |mesh: &mut ShadedMesh, for_override: Option<usize>| {
         repair(mesh);
         let lacking = mesh.part_ranges().filter_map(|(material, triangles)| {
             let set = tangent_uv_set(&scene.materials[material as usize]).or(for_override)?;
@@ -33,9 +50,27 @@ pub(super) fn complete_attributes(scene: &mut Scene) -> Result<()> {
             (has_uvs && !corners.iter().all(has_tangent)).then_some((triangles, set))
         });
         match lacking.collect::<Vec<_>>().as_slice() {
-            [] => Ok(()),
+            [] => Ok(Vec::new()),
             lacking => generate_tangents(mesh, lacking),
         }
+    };
+    let mut deformations: Vec<_> = scene.meshes.iter().map(|_| None).collect();
+    for deformation in &mut scene.animation.rig.deformations {
+        let mesh = deformation.mesh as usize;
+        deformations[mesh] = Some(deformation);
+    }
+    let meshes = (&mut scene.meshes, for_overrides, deformations).into_par_iter();
+    meshes.try_for_each(|(shaded, for_override, deformation)| {
+        let Some(Deformation { rest, deformer, default_pose, .. }) = deformation else {
+            return complete(shaded, for_override).map(drop);
+        };
+        // A mesh that deforms is completed at rest, and then posed again.
+        ShadedMesh { mesh: shaded.mesh, normals: shaded.normals, tangents: shaded.tangents, .. } =
+            std::mem::take(rest);
+        let vertex_count = shaded.mesh.positions().len();
+        deformer.add_copies(vertex_count, &complete(shaded, for_override)?);
+        *rest = shaded.shape();
+        Ok(deformer.apply(default_pose, rest, shaded)?)
     })
 }
 

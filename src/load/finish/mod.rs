@@ -8,12 +8,13 @@ use std::path::Path;
 
 use super::error::Result;
 use super::{Group, Loaded, Store};
-use crate::scene::Scene;
+use crate::scene::{Animation, Scene};
 
 /// `scene` brings the environment and the settings; the rest comes from `root` and `store`.
 pub(super) fn finish(path: &Path, root: Group, store: Store, scene: Scene) -> Result<Loaded> {
-    let Store { meshes, materials, images, mut warnings, .. } = store;
-    let Group { instances, runs: instance_runs, lights, cameras } = root;
+    let Store { meshes, materials, images, mut warnings, rig, .. } = store;
+    let Group { instances, runs: instance_runs, lights, cameras, bindings } = root;
+    let scene = Scene { animation: Animation::new(rig, bindings), ..scene };
     let mut scene = Scene { meshes, materials, instances, instance_runs, lights, cameras, ..scene };
 
     instances::drop_invisible(&mut scene)?;
@@ -23,6 +24,10 @@ pub(super) fn finish(path: &Path, root: Group, store: Store, scene: Scene) -> Re
     materials::decode_images(&mut scene, &images, &mut warnings);
     materials::drop_idle_alpha(&mut scene);
     meshes::complete_attributes(&mut scene)?;
+    if let Some(mesh) = meshes::find_imprecise(&scene) {
+        let message = "lies so far from its origin that 32-bit coordinates blur it; centre it";
+        warnings.add(path, format!("the mesh `{}` {message}", mesh.name));
+    }
     if scene.instances.is_empty() {
         warnings.add(path, "the scene has no triangles to show");
     }
@@ -42,6 +47,10 @@ impl Renumbering {
         Self((0..).zip(is_used).filter_map(|(index, used)| used.then_some(index)).collect())
     }
 
+    fn contains(&self, index: u32) -> bool {
+        self.0.binary_search(&index).is_ok()
+    }
+
     fn update(&self, index: &mut u32) {
         if self.0.get(*index as usize) != Some(index) {
             *index = self.0.partition_point(|old| old < index) as u32;
@@ -50,6 +59,6 @@ impl Renumbering {
 
     fn retain<T>(&self, items: &mut Vec<T>) {
         let mut indices = 0..;
-        items.retain(|_| indices.next().is_some_and(|index| self.0.binary_search(&index).is_ok()));
+        items.retain(|_| indices.next().is_some_and(|index| self.contains(index)));
     }
 }

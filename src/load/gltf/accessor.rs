@@ -1,12 +1,11 @@
 //! Typed arrays of any component type: normalised, interleaved, sparse, or with no data at all.
 
-use std::ops::Range;
-
 use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::document::{Document, element};
 use super::json;
+use super::selection::Selection;
 use crate::load::blob::{Blob, PIECE};
 use crate::load::error::{Locate, Result, ensure, malformed};
 
@@ -170,23 +169,25 @@ impl Accessor {
 
     /// Every element, as `T`: a vector or an array of `S`.
     pub fn read_all<S: Scalar, T: Pod + Send>(&self) -> Result<Vec<T>> {
-        self.read::<S, T>(0..self.count)
+        self.read::<S, T>(&Selection::of_range(0..self.count))
     }
 
     /// Some of the elements.
-    pub fn read<S: Scalar, T: Pod + Send>(&self, range: Range<usize>) -> Result<Vec<T>> {
+    pub fn read<S: Scalar, T: Pod + Send>(&self, selection: &Selection) -> Result<Vec<T>> {
         let read = || {
             let (width, wanted) = (self.width, size_of::<T>() / size_of::<S>());
             ensure!(width == wanted, "it has {width} components, where {wanted} are needed");
             ensure!(
-                range.end <= self.count,
+                selection.end() <= self.count,
                 "it has {} elements, of {} needed",
                 self.count,
-                range.end
+                selection.end()
             );
-            let mut elements = bytemuck::zeroed_vec::<T>(range.len());
+            let mut elements = bytemuck::zeroed_vec::<T>(selection.len());
             if let Some(dense) = &self.dense {
-                dense.read::<S>(range.start, bytemuck::cast_slice_mut(&mut elements))?;
+                for (first, places) in selection.runs() {
+                    dense.read::<S>(first, bytemuck::cast_slice_mut(&mut elements[places]))?;
+                }
             }
             if let Some([indices, values]) = &self.sparse {
                 let mut places = vec![0u32; indices.count];
@@ -195,8 +196,8 @@ impl Accessor {
                 values.read::<S>(0, bytemuck::cast_slice_mut(&mut replacements))?;
                 for (place, value) in places.into_iter().map(|p| p as usize).zip(replacements) {
                     ensure!(place < self.count, "sparse index {place} is out of range");
-                    if range.contains(&place) {
-                        elements[place - range.start] = value;
+                    if let Some(place) = selection.find(place) {
+                        elements[place] = value;
                     }
                 }
             }

@@ -6,6 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::json;
 use crate::load::blob::Blob;
@@ -126,24 +128,35 @@ fn split_glb(file: &Blob) -> Result<(Blob, Option<Blob>)> {
 fn parse_json(text: &str) -> Result<json::Root> {
     // Some writers pad the chunk with zeros rather than spaces.
     let text = text.trim_end_matches('\0');
-    let root: json::Root = serde_json::from_str(text).or_else(|error| {
-        // Tracking the path is slow, so it is done only for a file that has already failed.
-        let mut parser = serde_json::Deserializer::from_str(text);
-        if let Ok(Header { asset }) = serde_json::from_str(text) {
+    let root: json::Root = serde_json::from_str(text).or_else(|_| {
+        // What follows is slow, so it is done only for a file that has already failed.
+        let mut json =
+            serde_json::from_str(text).map_err(|it| malformed!("not valid JSON: {it}"))?;
+        tidy(&mut json);
+        if let Ok(asset) = json::Asset::deserialize(&json["asset"]) {
             check_version(&asset)?;
         }
-        match serde_path_to_error::deserialize::<_, json::Root>(&mut parser) {
-            Err(tracked) if error.is_data() => Err(malformed!("{error}")).at(|| tracked.path()),
-            _ => Err(malformed!("not valid JSON: {error}")),
-        }
+        serde_path_to_error::deserialize(json)
+            .or_else(|error| Err(malformed!("{}", error.inner())).at(|| error.path()))
     })?;
     check_version(&root.asset)?;
     Ok(root)
 }
 
-#[derive(serde::Deserialize)]
-struct Header {
-    asset: json::Asset,
+/// glTF allows an integer to be written as `3.0`, and some writers put `null` for what is absent.
+fn tidy(json: &mut Value) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(tidy),
+        Value::Object(members) => {
+            members.retain(|_, value| !value.is_null());
+            members.values_mut().for_each(tidy);
+        }
+        _ => {
+            if let Some(number) = json.as_f64().filter(|&it| it as u32 as f64 == it) {
+                *json = (number as u32).into();
+            }
+        }
+    }
 }
 
 fn check_version(asset: &json::Asset) -> Result<()> {

@@ -1,16 +1,17 @@
 //! The tree of nodes, and where each node is.
 
-use glam::{Affine3, Quat};
+use glam::Affine3;
 
 use super::document::element;
 use super::json;
 use crate::load::error::{Locate, Result, ensure, malformed};
+use crate::scene::animation::unit;
 
 /// A forest of nodes that is known to have no cycle and no node with two parents.
 pub(super) struct Hierarchy {
-    parents: Vec<Option<usize>>,
+    pub parents: Vec<Option<usize>>,
     /// Every node, each after its parent.
-    order: Vec<usize>,
+    pub order: Vec<usize>,
 }
 
 impl Hierarchy {
@@ -38,11 +39,11 @@ impl Hierarchy {
         (0..self.parents.len()).filter(|&node| self.parents[node].is_none()).collect()
     }
 
-    /// The world transform of every node, for any pose.
-    pub fn world_transforms(&self, parent_from_node: impl Fn(usize) -> Affine3) -> Vec<Affine3> {
+    /// The world transform of every node, before any animation.
+    pub fn world_transforms(&self, nodes: &[json::Node]) -> Vec<Affine3> {
         let mut world = vec![Affine3::IDENTITY; self.parents.len()];
         for &node in &self.order {
-            let local = parent_from_node(node);
+            let local = rest_transform(&nodes[node]);
             world[node] = self.parents[node].map_or(local, |parent| world[parent] * local);
         }
         world
@@ -73,13 +74,8 @@ pub(super) fn rest_transform(node: &json::Node) -> Affine3 {
         Some(matrix) => Affine3::from_mat4(**matrix),
         None => Affine3::from_scale_rotation_translation(
             node.scale,
-            unit(node.rotation),
+            unit(node.rotation.into()),
             node.translation,
         ),
     }
-}
-
-/// Quantised and hand-written rotations are only roughly of unit length.
-pub(super) fn unit(rotation: Quat) -> Quat {
-    glam::Vec4::from(rotation).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
 }

@@ -7,7 +7,7 @@ use glam::{Affine2, Vec3};
 use super::document::{Document, Resource, element};
 use super::json::{self, Slot};
 use crate::load::Store;
-use crate::load::error::{Cause, Locate, Result, malformed};
+use crate::load::error::{Locate, Result, malformed};
 use crate::load::image::{Conversion, ImageSource};
 use crate::shading::{AlphaMode, Material, Param, Texture, TextureFilter, Wrap};
 
@@ -18,7 +18,7 @@ pub(super) struct Materials<'a> {
     document: &'a Document<'a>,
     store: &'a mut Store,
     converted: HashMap<Option<usize>, u32>,
-    images: HashMap<(usize, Conversion), Option<u32>>,
+    images: HashMap<(usize, Conversion), u32>,
 }
 
 impl<'a> Materials<'a> {
@@ -35,7 +35,7 @@ impl<'a> Materials<'a> {
             Some(index) => self
                 .convert(element(&self.document.json.materials, index, "materials")?)
                 .at(|| format!("materials[{index}]"))?,
-            None => Material::default(),
+            None => Material { hides_back: true, ..Material::default() },
         };
         Ok(*self.converted.entry(index).or_insert(self.store.add_material(material)))
     }
@@ -72,6 +72,7 @@ impl<'a> Materials<'a> {
             alpha: self.fraction(base[3], base_slot)?,
             alpha_mode,
             double_sided: json.double_sided,
+            hides_back: !json.double_sided,
             unlit: json.extensions.unlit.is_some(),
             metallic: self.fraction(pbr.metallic_factor, &pbr.metallic_roughness_texture)?,
             roughness: self.fraction(pbr.roughness_factor, &pbr.metallic_roughness_texture)?,
@@ -164,11 +165,15 @@ impl<'a> Materials<'a> {
             None => &json::Sampler::default(),
         };
         let json::TextureExtensions { webp, basisu } = &texture.extensions;
-        let Some(source) = webp.source.or(texture.source).or(basisu.source) else {
-            return Ok(None);
+        let image = match webp.source.or(texture.source).or(basisu.source) {
+            Some(source) => self.image(source, conversion)?,
+            None => {
+                let source = self.unreachable(format!("textures[{index}]: it has no `source`"));
+                self.store.images.request(source, conversion)
+            }
         };
         let transform = &info.extensions.transform;
-        Ok(self.image(source, conversion)?.map(|image| Texture {
+        Ok(Some(Texture {
             image,
             uv_set: transform.tex_coord.unwrap_or(info.tex_coord),
             // The angle is counter-clockwise in a frame whose v points down.
@@ -189,33 +194,32 @@ impl<'a> Materials<'a> {
         }))
     }
 
-    fn image(&mut self, index: usize, conversion: Conversion) -> Result<Option<u32>> {
+    fn image(&mut self, index: usize, conversion: Conversion) -> Result<u32> {
         if let Some(&requested) = self.images.get(&(index, conversion)) {
             return Ok(requested);
         }
         let Document { path, json, .. } = self.document;
         let image = element(&json.images, index, "images")?;
         let resource = match (&image.uri, image.buffer_view) {
-            (_, Some(view)) => self.document.view(view).map(Resource::Inline),
-            (Some(uri), None) => self.document.resource(uri),
-            (None, None) => {
-                Err(Cause::Unsupported("it has no `uri` or `bufferView`".into()).into())
+            (_, Some(view)) => {
+                Ok(Resource::Inline(self.document.view(view).at(|| format!("images[{index}]"))?))
             }
+            (Some(uri), None) => self.document.resource(uri),
+            (None, None) => Err(malformed!("it has no `uri` or `bufferView`")),
         };
         let source = match resource {
-            Ok(Resource::File(path)) => Some(ImageSource::File(path)),
+            Ok(Resource::File(path)) => ImageSource::File(path),
             Ok(Resource::Inline(bytes)) => {
-                Some(ImageSource::Embedded { file: path.into(), index, bytes })
+                ImageSource::Embedded { file: path.into(), index, bytes }
             }
-            Err(error) if matches!(error.cause(), Cause::Unsupported(_)) => {
-                let message = format!("images[{index}]: {error}; a plain colour stands in for it");
-                self.store.warnings.add(path, message);
-                None
-            }
-            Err(error) => return Err(error).at(|| format!("images[{index}]")),
+            Err(error) => self.unreachable(format!("images[{index}]: {error}")),
         };
-        let requested = source.map(|source| self.store.images.request(source, conversion));
+        let requested = self.store.images.request(source, conversion);
         self.images.insert((index, conversion), requested);
         Ok(requested)
+    }
+
+    fn unreachable(&self, problem: String) -> ImageSource {
+        ImageSource::Unreachable { file: self.document.path.into(), problem }
     }
 }

@@ -1,21 +1,22 @@
 //! A glTF mesh and its primitives as one [`ShadedMesh`].
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use bytemuck::Pod;
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::accessor::{Accessor, Scalar};
-use super::document::{Document, element};
+use super::document::Document;
 use super::draco::Draco;
 use super::json;
+use super::selection::Selection;
 use crate::geometry::{Mesh, MeshError};
 use crate::load::error::{Locate, Result, ensure, malformed};
 use crate::load::limits::Budget;
 use crate::load::mesh::join;
-use crate::scene::{Deformer, Influence, MeshPart, MorphTarget, Pose, ShadedMesh};
+use crate::scene::animation::{Deformer, Influence, MorphTarget};
+use crate::scene::{MeshPart, ShadedMesh};
 
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
@@ -32,13 +33,14 @@ pub(super) fn is_surface(primitive: &json::Primitive) -> bool {
     primitive.mode >= TRIANGLES
 }
 
-/// Reads the surfaces of one mesh in a pose.
+/// Reads the surfaces of one mesh at rest. If it is to be posed, with this many `joints`, it also
+/// gets a deformer.
 pub(super) fn read(
     document: &Document,
     surfaces: &[Surface],
-    pose: &Pose,
+    joints: Option<usize>,
     budget: &Budget,
-) -> Result<ShadedMesh> {
+) -> Result<(ShadedMesh, Option<Deformer>)> {
     // Primitives often differ only in their indices and material; those share their vertices.
     let mut sharing: Vec<Vec<&Surface>> = Vec::new();
     let mut slots = HashMap::new();
@@ -49,16 +51,26 @@ pub(super) fn read(
         sharing[slot].push(surface);
     }
     let pieces: Vec<_> =
-        sharing.par_iter().map(|s| read_sharing(document, s, pose, budget)).collect();
-    join(pieces.into_iter().collect::<Result<_>>()?)
+        sharing.par_iter().map(|s| read_sharing(document, s, joints, budget)).collect();
+    let (mut meshes, mut deformer, mut first) = (Vec::new(), Deformer::default(), 0);
+    for piece in pieces {
+        let (mesh, own) = piece?;
+        budget.take_vertices(
+            first * own.morph_targets.len().saturating_sub(deformer.morph_targets.len()),
+        )?;
+        deformer.append(first, own);
+        first += mesh.mesh.positions().len();
+        meshes.push(mesh);
+    }
+    Ok((join(meshes)?, joints.map(|_| deformer)))
 }
 
 fn read_sharing(
     document: &Document,
     surfaces: &[&Surface],
-    pose: &Pose,
+    joints: Option<usize>,
     budget: &Budget,
-) -> Result<ShadedMesh> {
+) -> Result<(ShadedMesh, Deformer)> {
     let place = |surface: &Surface| format!("primitives[{}]", surface.index);
     let mut vertices = Vertices::open(document, surfaces[0].json).at(|| place(surfaces[0]))?;
     let (mut triangles, mut parts) = (Vec::new(), Vec::new());
@@ -73,27 +85,24 @@ fn read_sharing(
         if triangles.is_empty() { triangles = more } else { triangles.extend(more) }
     }
     if triangles.is_empty() {
-        return Ok(ShadedMesh::default());
+        return Ok(Default::default());
     }
 
-    // Many meshes may each use a small stretch of one huge array.
-    let indices = triangles.as_flattened_mut();
-    let (low, high) = indices.iter().fold((u32::MAX, 0), |(l, h), &i| (l.min(i), h.max(i)));
-    if low > 0 {
-        indices.iter_mut().for_each(|index| *index -= low);
-    }
-    vertices.used = low as usize..high as usize + 1;
+    // Many meshes may each use a few vertices of one huge array.
+    vertices.used = Selection::renumber(triangles.as_flattened_mut());
     budget.take_vertices(vertices.used.len())?;
     let read = || {
-        let mut mesh = ShadedMesh { parts, ..vertices.shaded_mesh(triangles)? };
-        if !pose.is_rest() {
-            let deformer = vertices.deformer()?;
-            if let Some(joint) = deformer.last_joint().filter(|_| !pose.joints.is_empty()) {
-                element(&pose.joints, joint as usize, "the skin's joints")?;
-            }
-            deformer.apply(pose, &mut mesh)?;
+        let mesh = ShadedMesh { parts, ..vertices.shaded_mesh(triangles)? };
+        let Some(joints) = joints else { return Ok((mesh, Deformer::default())) };
+        budget.take_vertices(vertices.used.len() * vertices.primitive.targets.len())?;
+        let deformer = vertices.deformer()?;
+        if let Some(joint) = deformer.last_joint().filter(|_| joints > 0) {
+            ensure!(
+                (joint as usize) < joints,
+                "it uses joint {joint}, but the skin has {joints} joints"
+            );
         }
-        Ok::<_, crate::load::LoadError>(mesh)
+        Ok((mesh, deformer))
     };
     read().at(|| place(surfaces[0]))
 }
@@ -104,14 +113,19 @@ struct Vertices<'a> {
     primitive: &'a json::Primitive,
     draco: Option<Draco<'a>>,
     count: usize,
-    used: Range<usize>,
+    used: Selection,
 }
 
 impl<'a> Vertices<'a> {
     fn open(document: &'a Document, primitive: &'a json::Primitive) -> Result<Self> {
         let draco = primitive.extensions.draco.as_ref().map(|json| Draco::decode(document, json));
-        let mut vertices =
-            Self { document, primitive, draco: draco.transpose()?, count: 0, used: 0..0 };
+        let mut vertices = Self {
+            document,
+            primitive,
+            draco: draco.transpose()?,
+            count: 0,
+            used: Selection::default(),
+        };
         if let Some(positions) = vertices.accessor("POSITION")? {
             vertices.count = positions.backed()?.count;
         }
@@ -128,10 +142,10 @@ impl<'a> Vertices<'a> {
         open().map(Some).at(|| semantic)
     }
 
-    /// The used stretch of an attribute; empty if the primitive lacks it.
+    /// The used elements of an attribute; empty if the primitive lacks it.
     fn attribute<S: Scalar, T: Pod + Send>(&self, semantic: &str) -> Result<Vec<T>> {
         let Some(accessor) = self.accessor(semantic)? else { return Ok(Vec::new()) };
-        accessor.read::<S, T>(self.used.clone()).at(|| semantic)
+        accessor.read::<S, T>(&self.used).at(|| semantic)
     }
 
     fn triangles(&self, primitive: &json::Primitive, budget: &Budget) -> Result<Vec<[u32; 3]>> {
@@ -215,7 +229,7 @@ impl<'a> Vertices<'a> {
         for (index, target) in self.primitive.targets.iter().enumerate() {
             let offsets = |semantic: &str| match target.get(semantic) {
                 Some(&accessor) => Accessor::open(self.document, accessor)
-                    .and_then(|accessor| accessor.read::<f32, Vec3>(self.used.clone()))
+                    .and_then(|accessor| accessor.read::<f32, Vec3>(&self.used))
                     .at(|| format!("targets[{index}]: {semantic}")),
                 None => Ok(Vec::new()),
             };

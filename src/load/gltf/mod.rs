@@ -1,6 +1,7 @@
 //! glTF 2.0 and GLB.
 
 mod accessor;
+mod animation;
 mod document;
 mod draco;
 mod hierarchy;
@@ -9,21 +10,24 @@ mod material;
 mod mesh;
 mod meshopt;
 mod placement;
+mod placer;
+mod selection;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use glam::Affine3;
 use rayon::prelude::*;
 
 use super::blob::Blob;
 use super::error::{Cause, Locate, Result, unsupported};
 use super::{Group, LoadOptions, Store};
-use crate::scene::{Pose, ShadedMesh};
+use crate::scene::animation::Deformation;
+use animation::Moving;
 use document::{Document, element};
 use hierarchy::Hierarchy;
 use material::Materials;
 use mesh::Surface;
+use placer::{Placer, PosedMesh};
 
 /// The extensions that are implemented, or that cannot change a picture.
 const EXTENSIONS: &[&str] = &[
@@ -65,26 +69,29 @@ pub(super) fn read(
     let variants = json.extensions.variants.variants.iter().map(|variant| &variant.name);
     let variant = options.variant.as_ref().map(|v| choose("variant", v, variants)).transpose()?;
     let hierarchy = Hierarchy::new(&json.nodes)?;
-    let world_from_nodes =
-        hierarchy.world_transforms(|node| hierarchy::rest_transform(&json.nodes[node]));
+    let world_from_nodes = &hierarchy.world_transforms(&json.nodes);
     let roots = scene_roots(json, options.scene.as_deref(), &hierarchy)?;
+    let names = json.animations.iter().map(|animation| &animation.name);
+    let playing =
+        match options.animation.as_ref().map(|it| choose("animation", it, names)).transpose()? {
+            _ if !options.animate => Vec::new(),
+            Some(chosen) => vec![chosen],
+            None => animation::compatible(&json.animations),
+        };
 
     let mut placer = Placer {
         document: &document,
-        world_from_nodes: &world_from_nodes,
+        world_from_nodes,
+        moving: Moving::new(&document, &playing, &hierarchy, world_from_nodes, &mut store.rig)?,
+        rig: &mut store.rig,
         first_mesh: store.meshes.len(),
-        group: Group::default(),
-        cameras: Vec::new(),
-        posed_meshes: Vec::new(),
-        slots: HashMap::new(),
+        placed: Default::default(),
     };
     for node in hierarchy::descend(&json.nodes, &roots, |node| node.extensions.visibility.visible) {
         placer.place(node).at(|| format!("nodes[{node}]"))?;
     }
-    let Placer { mut group, mut cameras, posed_meshes, .. } = placer;
-    cameras.sort_by_key(|&(index, _)| index);
-    group.cameras = cameras.into_iter().map(|(_, camera)| camera).collect();
-    read_meshes(&document, &posed_meshes, variant, store)?;
+    let (group, posed_meshes) = placer.finish();
+    read_meshes(&document, posed_meshes, variant, store)?;
     Ok(group)
 }
 
@@ -128,78 +135,16 @@ fn scene_roots(
     Ok(roots.clone())
 }
 
-/// Gathers what the nodes place.
-struct Placer<'a> {
-    document: &'a Document<'a>,
-    world_from_nodes: &'a [Affine3],
-    /// The index that the first of `posed_meshes` will have in the store.
-    first_mesh: usize,
-    group: Group,
-    cameras: Vec<(usize, crate::scene::Camera)>,
-    /// Each mesh of the file, once for each pose that it is seen in.
-    posed_meshes: Vec<(usize, Pose)>,
-    /// Places in `posed_meshes`, by mesh, skin and the bits of the morph weights.
-    slots: HashMap<(usize, Option<usize>, Vec<u32>), usize>,
-}
-
-impl Placer<'_> {
-    fn place(&mut self, index: usize) -> Result<()> {
-        let json = &self.document.json;
-        let (node, world_from_node) = (&json.nodes[index], self.world_from_nodes[index]);
-        if let Some(index) = node.camera {
-            let camera = placement::camera(
-                element(&json.cameras, index, "cameras")?,
-                &node.name,
-                world_from_node,
-            );
-            self.cameras.push((index, camera.at(|| format!("cameras[{index}]"))?));
-        }
-        if let Some(index) = node.extensions.punctual.light {
-            let light = element(&json.extensions.punctual.lights, index, "lights")?;
-            self.group
-                .lights
-                .push(placement::light(light, world_from_node).at(|| format!("lights[{index}]"))?);
-        }
-        let Some(mesh_index) = node.mesh else { return Ok(()) };
-        let mesh = element(&json.meshes, mesh_index, "meshes")?;
-        let is_skinned = |p: &json::Primitive| p.attributes.contains_key("JOINTS_0");
-        let skin = node.skin.filter(|_| mesh.primitives.iter().any(is_skinned));
-        let stored =
-            self.posed_mesh(mesh_index, skin, node.weights.as_ref().unwrap_or(&mesh.weights))?;
-        // Joints place a skinned mesh in the world; its own node does not.
-        let world_from_node = if skin.is_some() { Affine3::IDENTITY } else { world_from_node };
-        let copies = placement::copies(self.document, &node.extensions.instancing)
-            .at(|| "EXT_mesh_gpu_instancing")?;
-        self.group.begin_run(if node.name.is_empty() { &mesh.name } else { &node.name }, None);
-        self.group.place_mesh(stored, copies.map(|node_from_copy| world_from_node * node_from_copy))
-    }
-
-    fn posed_mesh(&mut self, mesh: usize, skin: Option<usize>, weights: &[f32]) -> Result<u32> {
-        let key = (mesh, skin, weights.iter().map(|weight| weight.to_bits()).collect());
-        let slot = *self.slots.entry(key).or_insert(self.posed_meshes.len());
-        if slot == self.posed_meshes.len() {
-            let joints = |index| {
-                let skin = element(&self.document.json.skins, index, "skins")?;
-                placement::joint_transforms(self.document, skin, self.world_from_nodes)
-                    .at(|| format!("skins[{index}]"))
-            };
-            let joints = skin.map(joints).transpose()?.unwrap_or_default();
-            self.posed_meshes.push((mesh, Pose { morph_weights: weights.to_vec(), joints }));
-        }
-        Ok((self.first_mesh + slot) as u32)
-    }
-}
-
 fn read_meshes(
     document: &Document,
-    posed_meshes: &[(usize, Pose)],
+    posed_meshes: Vec<PosedMesh>,
     variant: Option<usize>,
     store: &mut Store,
 ) -> Result<()> {
     let _span = tracing::info_span!("read meshes").entered();
     let mut materials = Materials::new(document, store);
     let mut surfaces: BTreeMap<_, _> =
-        posed_meshes.iter().map(|(mesh, _)| (*mesh, Vec::new())).collect();
+        posed_meshes.iter().map(|posed| (posed.mesh, Vec::new())).collect();
     let mut has_points_or_lines = false;
     for (&mesh, surfaces) in &mut surfaces {
         for (index, json) in document.json.meshes[mesh].primitives.iter().enumerate() {
@@ -218,12 +163,35 @@ fn read_meshes(
     if has_points_or_lines {
         store.warnings.add(document.path, super::NO_AREA);
     }
-    let read = |(index, pose): &(usize, Pose)| {
-        let mesh = mesh::read(document, &surfaces[index], pose, &store.budget)
-            .at(|| format!("meshes[{index}]"))?;
-        Ok(ShadedMesh { name: document.json.meshes[*index].name.clone(), ..mesh })
+    let read = |PosedMesh { mesh: index, pose, motion }: PosedMesh| {
+        let joints = (motion.is_some() || !pose.is_rest()).then_some(pose.joints.len());
+        let (mut mesh, deformer) = mesh::read(document, &surfaces[&index], joints, &store.budget)?;
+        mesh.name.clone_from(&document.json.meshes[index].name);
+        let Some(deformer) = deformer else { return Ok((mesh, None)) };
+        let rest = mesh.shape();
+        deformer.apply(&pose, &rest, &mut mesh)?;
+        let deformation = motion.map(|(joints, weights)| Deformation {
+            mesh: 0,
+            rest,
+            deformer,
+            default_pose: pose,
+            joints,
+            weights,
+        });
+        Ok::<_, super::LoadError>((mesh, deformation))
+    };
+    let read = |posed: PosedMesh| {
+        let mesh = posed.mesh;
+        read(posed).at(|| format!("meshes[{mesh}]"))
     };
     // Collected in order first, so that the error reported does not depend on the threads.
-    let meshes: Vec<Result<_>> = posed_meshes.par_iter().map(read).collect();
-    meshes.into_iter().try_for_each(|mesh| mesh.map(|mesh| _ = store.add_mesh(mesh)))
+    for outcome in posed_meshes.into_par_iter().map(read).collect::<Vec<_>>() {
+        let (mesh, deformation) = outcome?;
+        let mesh = store.add_mesh(mesh);
+        store
+            .rig
+            .deformations
+            .extend(deformation.map(|deformation| Deformation { mesh, ..deformation }));
+    }
+    Ok(())
 }

@@ -3,15 +3,16 @@
 use std::f32::consts::{FRAC_PI_2, PI};
 
 use bytemuck::Pod;
-use glam::{Affine3, Mat4, Quat, Vec3};
+use glam::{Affine3, Mat4, Quat, Vec3, Vec4};
 
 use super::accessor::Accessor;
 use super::document::{Document, element};
-use super::hierarchy::unit;
 use super::json;
+use super::selection::Selection;
 use crate::load::error::{Locate, Result, ensure, malformed};
-use crate::load::group::{transform_light, without_scale};
 use crate::load::limits;
+use crate::scene::animation::unit;
+use crate::scene::frame::without_scale;
 use crate::scene::{Camera, Light, LightKind, Projection};
 
 pub(super) fn camera(
@@ -40,7 +41,8 @@ pub(super) fn camera(
     })
 }
 
-pub(super) fn light(json: &json::Light, world_from_node: Affine3) -> Result<Light> {
+/// In the frame of its node.
+pub(super) fn light(json: &json::Light) -> Result<Light> {
     let (position, direction, radius) = (Vec3::ZERO, Vec3::NEG_Z, 0.0);
     let kind = match json.kind.as_str() {
         "point" => LightKind::Point { position, radius },
@@ -53,24 +55,21 @@ pub(super) fn light(json: &json::Light, world_from_node: Affine3) -> Result<Ligh
         other => return Err(malformed!("`{other}` is not a type of light")),
     };
     let intensity = (json.color * json.intensity).max(Vec3::ZERO);
-    Ok(transform_light(Light { intensity, kind }, world_from_node))
+    Ok(Light { intensity, kind })
 }
 
-/// For each joint, the transform from the mesh as it was bound to where the joint has moved it.
-pub(super) fn joint_transforms(
-    document: &Document,
-    skin: &json::Skin,
-    world_from_nodes: &[Affine3],
-) -> Result<Vec<Affine3>> {
+/// For each joint: its node, and the transform into that node's frame of the mesh as it was bound.
+pub(super) fn joints(document: &Document, skin: &json::Skin) -> Result<Vec<(usize, Affine3)>> {
     let joint_from_mesh: Vec<[f32; 16]> = match skin.inverse_bind_matrices {
-        Some(index) => Accessor::open(document, index)?.read::<f32, _>(0..skin.joints.len())?,
+        Some(index) => Accessor::open(document, index)?
+            .read::<f32, _>(&Selection::of_range(0..skin.joints.len()))?,
         None => vec![Mat4::IDENTITY.to_cols_array(); skin.joints.len()],
     };
-    let transform = |(&joint, matrix): (&usize, &[f32; 16])| {
-        Ok(*element(world_from_nodes, joint, "nodes")?
-            * Affine3::from_mat4(Mat4::from_cols_array(matrix)))
+    let joint = |(&node, matrix): (&usize, &[f32; 16])| {
+        element(&document.json.nodes, node, "nodes")?;
+        Ok((node, Affine3::from_mat4(Mat4::from_cols_array(matrix))))
     };
-    skin.joints.iter().zip(&joint_from_mesh).map(transform).collect()
+    skin.joints.iter().zip(&joint_from_mesh).map(joint).collect()
 }
 
 /// The transforms, relative to a node, of the copies of its mesh: one, unless it is instanced.
@@ -99,7 +98,7 @@ pub(super) fn copies(
     Ok((0..count).map(move |copy| {
         Affine3::from_scale_rotation_translation(
             scales.get(copy).copied().unwrap_or(Vec3::ONE),
-            rotations.get(copy).map_or(Quat::IDENTITY, |&q| unit(Quat::from_array(q))),
+            rotations.get(copy).map_or(Quat::IDENTITY, |&q| unit(Vec4::from_array(q))),
             translations.get(copy).copied().unwrap_or(Vec3::ZERO),
         )
     }))

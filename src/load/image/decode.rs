@@ -69,6 +69,12 @@ fn decode_ktx2(bytes: &[u8]) -> Result<Image> {
     let transcoder = Transcoder::new(bytes).map_err(describe)?;
     let (width, height) = transcoder.base_dimensions();
     check_size(width as usize, height as usize)?;
+    // The transcoder allocates whatever the first level claims. A texel takes one byte.
+    let claimed = bytes.get(96..).and_then(|it| it.first_chunk()).map(|&it| u64::from_le_bytes(it));
+    ensure!(
+        claimed <= Some(8 * (u64::from(width) + 3) * (u64::from(height) + 3)),
+        "the KTX2 image claims more data than its size can need"
+    );
     let rgba =
         transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(describe)?;
     ensure!(

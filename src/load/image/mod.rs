@@ -13,7 +13,7 @@ pub(super) use convert::{Conversion, Levels, least_alpha, texel};
 
 use super::blob::Blob;
 use super::color::linear_from_srgb;
-use super::error::{Locate, Result};
+use super::error::{Locate, Result, unsupported};
 use super::paths;
 use crate::shading::{Image, Texels};
 
@@ -28,6 +28,11 @@ pub(super) enum ImageSource {
         index: usize,
         bytes: Blob,
     },
+    /// One that a scene file names in a way that cannot be followed.
+    Unreachable {
+        file: PathBuf,
+        problem: String,
+    },
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -35,6 +40,7 @@ enum Identity {
     File(PathBuf),
     Checks([u32; 6]),
     Embedded(PathBuf, usize),
+    Unreachable(PathBuf, String),
 }
 
 /// The images that materials have asked for.
@@ -51,11 +57,19 @@ impl ImageRequests {
             ImageSource::File(path) => Identity::File(paths::identity(path)),
             &ImageSource::Checks(colors) => Identity::Checks(bytemuck::cast(colors)),
             ImageSource::Embedded { file, index, .. } => Identity::Embedded(file.clone(), *index),
+            ImageSource::Unreachable { file, problem } => {
+                Identity::Unreachable(file.clone(), problem.clone())
+            }
         };
         *self.indices.entry((key, conversion)).or_insert_with(|| {
             self.requests.push((source, conversion));
             self.requests.len() as u32 - 1
         })
+    }
+
+    /// Whether a requested image is a file that exists.
+    pub fn is_present(&self, index: u32) -> bool {
+        matches!(&self.requests[index as usize].0, ImageSource::File(path) if path.is_file())
     }
 
     /// Decodes the images with these indices.
@@ -82,6 +96,7 @@ impl ImageSource {
                 .and_then(|bytes| decode::decode(&bytes, ""))
                 .at(|| format!("images[{index}]"))
                 .in_file(file),
+            Self::Unreachable { file, problem } => Err(unsupported!("{problem}")).in_file(file),
         }
     }
 }

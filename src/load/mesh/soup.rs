@@ -105,6 +105,17 @@ impl Soup {
         }
     }
 
+    /// A depth camera writes NaN where it saw nothing. Such a vertex is harmless if no face uses it.
+    pub fn clear_unused_gaps(&mut self) {
+        let is_sound =
+            |&vertex: &u32| self.positions.get(vertex as usize).is_some_and(|it| it.is_finite());
+        if !self.positions.iter().fold(true, |all, it| all & it.is_finite())
+            && self.triangles.as_flattened().iter().all(is_sound)
+        {
+            self.positions.iter_mut().filter(|it| !it.is_finite()).for_each(|it| *it = Vec3::ZERO);
+        }
+    }
+
     /// Checks the positions and their indices, and gives every attribute the same indices.
     pub fn into_mesh(mut self) -> Result<ShadedMesh> {
         let triangle_count = self.triangles.len();

@@ -12,11 +12,12 @@ use crate::load::error::Result;
 use crate::scene::ShadedMesh;
 
 /// Gives tangents to each range of triangles, following the UV set named with it.
-/// A vertex whose corners disagree, as on the seam of a mirrored texture, is split.
+/// A vertex whose corners disagree, as on the seam of a mirrored texture, is split: the result
+/// has the original of each vertex that was added.
 pub(in crate::load) fn generate_tangents(
     shaded: &mut ShadedMesh,
     ranges: &[(Range<usize>, usize)],
-) -> Result<()> {
+) -> Result<Vec<u32>> {
     let corner_tangents = |(triangles, uv_set): &(Range<usize>, usize)| {
         let tangents = vec![[[1.0, 0.0, 0.0, 1.0]; 3]; triangles.len()];
         let mut part = Part { shaded, first: triangles.start, uv_set: *uv_set, tangents };
@@ -44,7 +45,7 @@ pub(in crate::load) fn generate_tangents(
     shaded.uv_sets.iter_mut().for_each(|uvs| splitter.extend(uvs));
     shaded.tangents = splitter.keys;
     shaded.mesh = Mesh::new(positions, triangles)?;
-    Ok(())
+    Ok(splitter.originals)
 }
 
 struct Part<'a> {

@@ -7,15 +7,17 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::blob::{Blob, decode_text};
+use super::color::decode_colors;
 use super::error::{Locate, Result, ensure, malformed};
 use super::mesh::{Attribute, Soup, append_at};
 use super::pipeline::parse_in_parallel;
 use super::{Group, Store, paths, plain_material, text};
+use crate::scene::MeshPart;
 use statements::{KINDS, Piece};
 
 pub(super) fn read(path: &Path, file: &Blob, store: &mut Store) -> Result<Group> {
     let mut whole = Whole::default();
-    whole.use_material(0, String::new());
+    whole.use_material(0, Vec::new());
     parse_in_parallel(
         text::blocks(decode_text(file.reader())),
         |block| statements::parse(&block),
@@ -33,22 +35,32 @@ pub(super) fn read(path: &Path, file: &Blob, store: &mut Store) -> Result<Group>
                 .at(|| place);
         }
     }
-    let Whole { mut soup, names, libraries, warnings, has_own_indices, .. } = whole;
+    let Whole { mut soup, names, libraries, unknown, has_points_or_lines, has_own_indices, .. } =
+        whole;
     ensure!(!soup.triangles.is_empty(), "it has no faces");
-    warnings.into_iter().for_each(|warning| store.warnings.add(path, warning));
+    let warnings = unknown.into_iter().chain(has_points_or_lines.then(|| super::NO_AREA.into()));
+    warnings.for_each(|warning| store.warnings.add(path, warning));
 
     settle(&mut soup.uvs, has_own_indices[0], soup.positions.len());
     settle(&mut soup.normals, has_own_indices[1], soup.positions.len());
     if !has_own_indices[1] {
         soup.smoothing.clear();
     }
-    let has_colors = !soup.colors.values.is_empty();
-    if has_colors {
-        statements::decode_colors(&mut soup.colors.values);
+    let materials = add_materials(path, &names, &libraries, !soup.colors.values.is_empty(), store)?;
+    soup.parts.iter_mut().for_each(|part| part.material = materials[part.material as usize]);
+    // A scan with both has the same colours twice, and the texture has them in more detail.
+    let is_textured = |part: &MeshPart| {
+        let texture = store.materials[part.material as usize].base_color.texture;
+        texture.is_some_and(|texture| store.images.is_present(texture.image))
+    };
+    if soup.colors.values.is_empty()
+        || (!soup.uvs.values.is_empty() && soup.parts.iter().all(is_textured))
+    {
+        soup.colors.values = Vec::new();
+    } else {
+        decode_colors(&mut soup.colors.values);
         soup.colors.values.resize(soup.positions.len(), [1.0; 4]);
     }
-    let materials = add_materials(path, &names, &libraries, has_colors, store)?;
-    soup.parts.iter_mut().for_each(|part| part.material = materials[part.material as usize]);
     Ok(store.add_placed(paths::stem(path), soup.into_mesh()?))
 }
 
@@ -70,10 +82,12 @@ fn settle<T: Copy + Default>(
 struct Whole {
     /// Its parts refer to `names`.
     soup: Soup,
-    names: Vec<String>,
-    numbers: HashMap<String, u32>,
+    /// As bytes, so that names in any encoding stay distinct.
+    names: Vec<Vec<u8>>,
+    numbers: HashMap<Vec<u8>, u32>,
     libraries: BTreeSet<String>,
-    warnings: Vec<String>,
+    unknown: Option<String>,
+    has_points_or_lines: bool,
     furthest: [(i64, String); 3],
     /// For UVs and normals: whether any corner so far has numbered them unlike its position.
     /// Until then their indices, which are as large as the mesh, are not kept.
@@ -85,7 +99,7 @@ impl Whole {
         [self.soup.positions.len(), self.soup.uvs.values.len(), self.soup.normals.values.len()]
     }
 
-    fn use_material(&mut self, first_triangle: usize, name: String) {
+    fn use_material(&mut self, first_triangle: usize, name: Vec<u8>) {
         let number = *self.numbers.entry(name).or_insert_with_key(|name| {
             self.names.push(name.clone());
             self.names.len() as u32 - 1
@@ -95,7 +109,7 @@ impl Whole {
 
     fn append(
         &mut self,
-        Piece { mut soup, materials, libraries, warnings, references }: Piece,
+        Piece { mut soup, materials, libraries, unknown, has_points_or_lines, references }: Piece,
     ) -> Result<()> {
         let counts = self.counts();
         let lists = [&mut soup.triangles, &mut soup.uvs.indices, &mut soup.normals.indices];
@@ -138,9 +152,8 @@ impl Whole {
         );
         self.soup.append(soup);
         self.libraries.extend(libraries);
-        if self.warnings.is_empty() {
-            self.warnings = warnings;
-        }
+        self.unknown = self.unknown.take().or(unknown);
+        self.has_points_or_lines |= has_points_or_lines;
         Ok(())
     }
 }
@@ -148,7 +161,7 @@ impl Whole {
 /// The index in the store of each named material.
 fn add_materials(
     path: &Path,
-    names: &[String],
+    names: &[Vec<u8>],
     libraries: &BTreeSet<String>,
     has_colors: bool,
     store: &mut Store,
@@ -175,7 +188,7 @@ fn add_materials(
     }
     let (mut defined, mut is_complete) = (HashMap::new(), true);
     for file in files {
-        match Blob::open(&file).and_then(|blob| blob.text()) {
+        match Blob::open(&file).and_then(|blob| blob.text_bytes()) {
             Ok(text) => defined.extend(mtl::read(&file, text, store)),
             Err(error) => {
                 store.warnings.add(
@@ -186,15 +199,16 @@ fn add_materials(
             }
         }
     }
-    let add = |name: &String| {
+    let add = |name: &Vec<u8>| {
         let material = defined.remove(name).unwrap_or_else(|| {
+            let name = String::from_utf8_lossy(name).into_owned();
             if is_complete && !["", "(null)", "None", "default"].contains(&name.as_str()) {
                 store.warnings.add(
                     path,
                     format!("the material `{name}` is not defined; plain grey stands in for it"),
                 );
             }
-            crate::shading::Material { name: name.clone(), ..plain_material(has_colors) }
+            crate::shading::Material { name, ..plain_material(has_colors) }
         });
         store.add_material(material)
     };

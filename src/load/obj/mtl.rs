@@ -13,14 +13,16 @@ use crate::load::{Store, paths, plain_material};
 use crate::shading::{AlphaMode, Material, Param, Texture, Wrap};
 
 /// The materials by name. A statement that cannot be read is skipped, with a warning.
-pub(super) fn read(path: &Path, text: String, store: &mut Store) -> Vec<(String, Material)> {
-    let block = Block { bytes: text.into_bytes(), first_line: 1 };
-    let mut definitions: Vec<(String, Definition)> = Vec::new();
+pub(super) fn read(path: &Path, text: Vec<u8>, store: &mut Store) -> Vec<(Vec<u8>, Material)> {
+    let is_blenders = text.starts_with(b"# Blender");
+    let block = Block { bytes: text, first_line: 1 };
+    let mut definitions: Vec<(Vec<u8>, Definition)> = Vec::new();
     let mut first_error = Ok(());
     let _always_ok = block.for_each_line(|words| {
         let keyword = String::from_utf8_lossy(words.word()).to_lowercase();
         if keyword == "newmtl" {
-            definitions.push((words.name().into(), Definition::default()));
+            definitions
+                .push((words.raw_name().into(), Definition { is_blenders, ..Default::default() }));
         } else if let Some((_, definition)) = definitions.last_mut() {
             let result = definition.statement(keyword, words, path);
             if first_error.is_ok() {
@@ -32,8 +34,9 @@ pub(super) fn read(path: &Path, text: String, store: &mut Store) -> Vec<(String,
     if let Err(error) = first_error {
         store.warnings.add(path, format!("{error}; statements that cannot be read are skipped"));
     }
-    let convert = |(name, definition): (String, Definition)| {
-        (name.clone(), Material { name, ..definition.material(&mut store.images) })
+    let convert = |(key, definition): (Vec<u8>, Definition)| {
+        let name = String::from_utf8_lossy(&key).into_owned();
+        (key, Material { name, ..definition.material(&mut store.images) })
     };
     definitions.into_iter().map(convert).collect()
 }
@@ -43,6 +46,8 @@ pub(super) fn read(path: &Path, text: String, store: &mut Store) -> Vec<(String,
 struct Definition {
     values: HashMap<String, Vec3>,
     maps: HashMap<String, Map>,
+    /// Blender marks a metal with `illum` 3 or 6, and keeps how metallic it is in `Ka`.
+    is_blenders: bool,
 }
 
 struct Map {
@@ -56,8 +61,8 @@ struct Map {
 impl Definition {
     fn statement(&mut self, keyword: String, words: &mut Words, path: &Path) -> Result<()> {
         match keyword.as_str() {
-            "kd" | "ks" | "ke" | "tf" | "ns" | "ni" | "d" | "tr" | "illum" | "pr" | "pm" | "ps"
-            | "pc" | "pcr" | "aniso" | "anisor" => {
+            "ka" | "kd" | "ks" | "ke" | "tf" | "ns" | "ni" | "d" | "tr" | "illum" | "pr" | "pm"
+            | "ps" | "pc" | "pcr" | "aniso" | "anisor" => {
                 let first: f32 = words.number()?;
                 let value = match words.has_more() {
                     true => Vec3::new(first, words.number()?, words.number()?),
@@ -146,6 +151,10 @@ impl Definition {
         };
         match scalar("illum").map(|model| model as u32) {
             Some(0 | 1) => material.specular = 0.0.into(),
+            Some(3 | 6) if self.is_blenders => {
+                let factor = fraction("pm").or(fraction("ka")).unwrap_or(1.0);
+                material.metallic = mapped(material.metallic.texture, 1.0, factor);
+            }
             Some(3 | 5 | 8)
                 if scalar("pm").is_none()
                     && file("map_kd").is_none()
@@ -186,8 +195,12 @@ impl Map {
             }
         }
         let name = words.name();
+        // A `#` may be part of a name, but after an extension and a space it starts a comment.
+        let commented =
+            name.split_once(" #").filter(|(name, _)| Path::new(name).extension().is_some());
+        let name = commented.map_or(&*name, |(name, _)| name);
         // Some exporters put this one option last.
-        let (name, trailing) = name.split_once(" -bm ").unwrap_or((&name, ""));
+        let (name, trailing) = name.split_once(" -bm ").unwrap_or((name, ""));
         let bump_strength: f32 = trailing.trim().parse().unwrap_or(bump_strength);
         ensure!(
             offset.is_finite() && scale.is_finite() && bump_strength.is_finite(),

@@ -2,7 +2,6 @@
 
 use glam::{Vec2, Vec3};
 
-use crate::load::color::linear_from_srgb;
 use crate::load::error::{Result, ensure};
 use crate::load::mesh::{ABSENT, Soup};
 use crate::load::text::{Block, Words, excerpt};
@@ -16,9 +15,11 @@ pub(super) struct Piece {
     /// Its colours are the file's own numbers, which may stop early.
     pub soup: Soup,
     /// The first triangle and the name of each `usemtl`.
-    pub materials: Vec<(usize, String)>,
+    pub materials: Vec<(usize, Vec<u8>)>,
     pub libraries: Vec<String>,
-    pub warnings: Vec<String>,
+    /// The warning about the first unknown statement.
+    pub unknown: Option<String>,
+    pub has_points_or_lines: bool,
     pub references: [References; 3],
 }
 
@@ -41,7 +42,6 @@ struct Parser<'a> {
     furthest: [(i64, Words<'a>); 3],
     needed_before: [(i64, Words<'a>); 3],
     unknown: Option<(&'a [u8], Words<'a>)>,
-    has_points_or_lines: bool,
 }
 
 pub(super) fn parse(block: &Block) -> Result<Piece> {
@@ -53,7 +53,6 @@ pub(super) fn parse(block: &Block) -> Result<Piece> {
         furthest: start,
         needed_before: start,
         unknown: None,
-        has_points_or_lines: false,
     };
     block.for_each_line(|words| parser.statement(words))?;
     let mut piece = parser.piece;
@@ -65,12 +64,8 @@ pub(super) fn parse(block: &Block) -> Result<Piece> {
     }
     if let Some((keyword, words)) = parser.unknown {
         let (place, keyword) = (block.place(words), excerpt(keyword));
-        piece
-            .warnings
-            .push(format!("{place}: `{keyword}` and other unknown statements are skipped"));
-    }
-    if parser.has_points_or_lines {
-        piece.warnings.push(crate::load::NO_AREA.to_owned());
+        piece.unknown =
+            Some(format!("{place}: `{keyword}` and other unknown statements are skipped"));
     }
     Ok(piece)
 }
@@ -94,9 +89,9 @@ impl<'a> Parser<'a> {
                 };
                 soup.smoothing.push((soup.triangles.len(), group));
             }
-            b"usemtl" => self.piece.materials.push((soup.triangles.len(), words.name().into())),
+            b"usemtl" => self.piece.materials.push((soup.triangles.len(), words.raw_name().into())),
             b"mtllib" => self.piece.libraries.push(words.name().into()),
-            b"p" | b"l" => self.has_points_or_lines = true,
+            b"p" | b"l" => self.piece.has_points_or_lines = true,
             b"" | b"o" | b"g" | b"mg" | b"vp" | b"usemap" | b"maplib" | b"lod" => {}
             keyword => _ = self.unknown.get_or_insert((keyword, *words)),
         }
@@ -126,7 +121,7 @@ impl<'a> Parser<'a> {
         }
         let soup = &mut self.piece.soup;
         let (first_triangle, len) = (soup.triangles.len(), self.corners[0].len());
-        self.has_points_or_lines |= len < 3;
+        self.piece.has_points_or_lines |= len < 3;
         soup.add_polygon(&self.corners[0]);
         if !self.corners[1].is_empty() {
             self.corners[1].resize(len, ABSENT);
@@ -187,13 +182,4 @@ fn vertex(words: &mut Words, soup: &mut Soup) -> Result<()> {
         soup.colors.values.push(Vec3::from(extra).extend(1.0).into());
     }
     Ok(())
-}
-
-/// Makes linear colours of the file's sRGB numbers, which run to 1 or to 255.
-pub(super) fn decode_colors(colors: &mut [[f32; 4]]) {
-    use rayon::prelude::*;
-    let white = if colors.as_flattened().iter().any(|&value| value >= 2.0) { 255.0 } else { 1.0 };
-    colors.par_iter_mut().for_each(|color| {
-        color[..3].iter_mut().for_each(|value| *value = linear_from_srgb(*value / white));
-    });
 }

@@ -9,10 +9,10 @@ use rayon::prelude::*;
 use super::params::{Params, Place};
 use super::spectrum::{self, Role};
 use crate::load::error::{Result, ensure, malformed};
-use crate::load::group::transform_light;
 use crate::load::image::texel;
 use crate::load::store::Warnings;
 use crate::load::{limits, load_environment, paths};
+use crate::math::LUMINANCE;
 use crate::scene::{Environment, EnvironmentSource, Light, LightKind};
 use crate::shading::{Image, Texels};
 
@@ -76,7 +76,7 @@ impl Lights {
             "point" | "goniometric" => (LightKind::Point { position, radius }, 4.0 * PI),
             "spot" => {
                 let outer = params.float("coneangle", 30.0)?;
-                spot(outer - params.float("conedelta", 5.0)?, outer)
+                spot(outer - params.float("conedeltaangle", 5.0)?, outer)
             }
             "projection" => params.float("fov", 90.0).map(|fov| spot(0.5 * fov, 0.5 * fov))?,
             "distant" => (LightKind::Directional { direction, angular_radius: 0.0 }, 1.0),
@@ -86,7 +86,7 @@ impl Lights {
         let scale =
             optional_amount(params, amount)?.map_or(1.0, |amount| amount / spread.max(1e-6));
         let light = Light { intensity: scale * scaled_color(params, color, scene)?, kind: shape };
-        self.punctual.push(transform_light(light, world_from_light));
+        self.punctual.push(light.transformed(world_from_light));
         limits::LIGHTS.check(self.punctual.len() as u64)
     }
 
@@ -123,7 +123,7 @@ impl Lights {
     }
 
     /// All the infinite lights as one. With none it is black, as in pbrt.
-    pub fn environment(&self) -> Environment {
+    pub fn environment(&self, file_from_world: Mat3) -> Environment {
         let Some(height) = self.maps.iter().map(|map| map.image.height).max() else {
             return EnvironmentSource::Constant(self.uniform).into();
         };
@@ -136,14 +136,14 @@ impl Lights {
                 let ((z, x), (level, y)) = ((TAU * (uv.x - 0.5)).sin_cos(), (PI * uv.y).sin_cos());
                 self.maps
                     .iter()
-                    .map(|map| map.radiance(Vec3::new(level * x, y, level * z)))
+                    .map(|map| map.radiance(file_from_world * Vec3::new(level * x, y, level * z)))
                     .sum::<Vec3>()
             };
             let points = [[0.375, 0.125], [0.875, 0.375], [0.125, 0.625], [0.625, 0.875]];
             (self.uniform + 0.25 * points.map(at).iter().sum::<Vec3>()).min(Vec3::MAX).to_array()
         };
         let texels: Vec<_> = (0..width * height).into_par_iter().map(radiance).collect();
-        EnvironmentSource::Map(Image {
+        EnvironmentSource::from(Image {
             width,
             height,
             channels: 3,
@@ -180,8 +180,7 @@ impl EqualAreaMap {
             let radius = (2.0 * (Vec2::new(x as f32, y as f32) + 0.5) / side as f32 - 1.0)
                 .abs()
                 .element_sum();
-            let luminance =
-                texel(&self.image, x, y).truncate().dot(Vec3::new(0.2126, 0.7152, 0.0722));
+            let luminance = texel(&self.image, x, y).truncate().dot(LUMINANCE);
             f64::from(luminance * (1.0 - radius * radius).max(0.0))
         };
         4.0 * PI * ((0..side * side).map(share).sum::<f64>() / f64::from(side * side)) as f32

@@ -18,7 +18,7 @@ use glam::{Affine3, Mat4, Vec3};
 
 use super::blob::Blob;
 use super::error::{Locate, Result, ensure, malformed};
-use super::{Group, Store, limits, paths};
+use super::{Group, Store, UpAxis, limits, paths};
 use crate::scene::Scene;
 use lexer::Lexer;
 use lights::{Emitter, Lights};
@@ -29,7 +29,12 @@ use view::View;
 use world::{Shape, TOP, World};
 
 /// What the file places, and a scene with only its environment and settings.
-pub(super) fn read(path: &Path, file: &Blob, store: &mut Store) -> Result<(Group, Scene)> {
+pub(super) fn read(
+    path: &Path,
+    file: &Blob,
+    up: UpAxis,
+    store: &mut Store,
+) -> Result<(Group, Scene)> {
     let start = Place { file: path.into(), line: 1 };
     let mut materials = Declarations::default();
     let state = State {
@@ -65,7 +70,7 @@ pub(super) fn read(path: &Path, file: &Blob, store: &mut Store) -> Result<(Group
     let cameras = vec![view.camera(&mut store.warnings)?];
     let group = world.build(&materials.convert(&textures, store)?, &textures, store)?;
     let surroundings = Scene {
-        environment: Some(lights.environment()),
+        environment: Some(lights.environment(up.world_from_file().transpose())),
         settings: view.settings,
         ..Scene::default()
     };

@@ -39,7 +39,11 @@ pub(super) fn to_rgb(param: &Param, role: Role, scene: &Path) -> Result<Vec3> {
         Type::Spectrum if param.strings.is_empty() => sampled(&param.numbers, role)?,
         Type::Spectrum => match named(param.string()?) {
             Some(rgb) => rgb,
-            None => sampled(&read_file(&paths::resolve(scene, param.string()?))?, role)?,
+            None => {
+                let (name, path) = (param.string()?, paths::resolve(scene, param.string()?));
+                ensure!(path.exists(), "\"{name}\" is neither a known spectrum nor a file");
+                sampled(&read_file(&path)?, role)?
+            }
         },
         _ => return Err(param.expected("a colour or a spectrum")),
     };
@@ -116,7 +120,7 @@ fn sampled(numbers: &[f32], role: Role) -> Result<Vec3> {
 
 fn read_file(path: &Path) -> Result<Vec<f32>> {
     let read = || {
-        let block = Block { bytes: Blob::open(path)?.text()?.into(), first_line: 1 };
+        let block = Block { bytes: Blob::open(path)?.text_bytes()?, first_line: 1 };
         let mut numbers = Vec::new();
         block.for_each_line(|words| {
             while words.has_more() {

@@ -193,6 +193,9 @@ impl<'a> Textures<'a> {
         if !value.factor.is_finite() {
             return Err(malformed!("the texture's values are too large"));
         }
+        if class == Class::Spectrum && value.pattern.is_some() && value.factor.max_element() > 1.0 {
+            stand_in("an image scaled by more than 1", "as a reflectance, it is not brightened");
+        }
         self.named.insert((class, name), value);
         Ok(())
     }

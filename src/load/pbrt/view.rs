@@ -6,8 +6,8 @@ use glam::{Affine3, Vec2, Vec3};
 
 use super::params::{Params, Place};
 use crate::load::error::{Result, ensure, malformed};
-use crate::load::group::without_scale;
 use crate::load::store::Warnings;
+use crate::scene::frame::without_scale;
 use crate::scene::{Camera, PixelFilter, Projection, SceneSettings};
 
 pub(super) struct View {

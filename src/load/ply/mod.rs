@@ -10,6 +10,7 @@ use std::path::Path;
 use glam::Vec3;
 
 use super::blob::{Blob, decode_text};
+use super::color::decode_colors;
 use super::error::{Result, ensure};
 use super::image::{Conversion, ImageSource};
 use super::limits::{self, Budget};
@@ -86,6 +87,14 @@ pub(super) fn read_polygons(file: &Blob, budget: &Budget) -> Result<(Soup, Vec<S
         Ok(())
     })?;
     ensure!(!soup.triangles.is_empty(), "none of its faces has three corners");
+    for (element, _) in header.elements.iter().zip(&layouts).filter(|(_, it)| it.has_raw_colors()) {
+        match element.name.as_str() {
+            "vertex" => decode_colors(&mut vertex_colors),
+            "face" => decode_colors(&mut soup.colors.values),
+            _ => {}
+        }
+    }
+    soup.clear_unused_gaps();
     if soup.uvs.indices.is_empty() {
         soup.uvs.values = vertex_uvs;
     }

@@ -103,6 +103,11 @@ impl Layout {
         })
     }
 
+    /// Whether its colours still need decoding once they are all read.
+    pub fn has_raw_colors(&self) -> bool {
+        matches!(self.color, Some(Kind::F32 | Kind::F64))
+    }
+
     /// Little-endian records that are all bare, valid triangles, as nearly every scan's faces are.
     pub fn plain_triangles(&self, bytes: &[u8]) -> Option<Vec<[u32; 3]>> {
         let (
@@ -226,11 +231,12 @@ fn slot(name: &str) -> usize {
     }
 }
 
+/// Floating-point colours are left as they are, since only the whole file shows their scale.
 /// Alpha is left out: scanners write 0 and 255 alike for solid surfaces.
 #[inline]
 fn color(scalars: &[f32], kind: Kind) -> [f32; 4] {
     let linear = |value: f32| match kind {
-        Kind::F32 | Kind::F64 if value < 2.0 => linear_from_srgb(value),
+        Kind::F32 | Kind::F64 => value,
         Kind::U16 => linear_from_srgb(value / 65535.0),
         _ => linear_from_srgb_byte(value as u8),
     };

@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use super::copies::Copies;
 use crate::geometry::Instance;
 use crate::load::error::Result;
-use crate::load::group::transform_light;
 use crate::load::{Group, limits};
 use crate::scene::ShadedMesh;
 
@@ -83,6 +82,7 @@ impl Assembly {
     pub fn expand(&self) -> Group {
         let _span = tracing::info_span!("expand groups").entered();
         let mut group = Group { cameras: self.own.cameras.clone(), ..Group::default() };
+        group.bindings.cameras.clone_from(&self.own.bindings.cameras);
         group.instances.reserve_exact(self.size.instances as usize);
         self.expand_into(&mut group, Frames { count: 1, at: &|_| Affine3::IDENTITY }, None, None);
         group
@@ -98,6 +98,14 @@ impl Assembly {
     ) {
         for (run, instances) in crate::scene::runs(&self.own.runs, &self.own.instances) {
             out.begin_run(name.unwrap_or(&run.name), material.or(run.material));
+            let (first, first_copy) = (run.first_instance as usize, out.instances.len());
+            let bindings = self.own.bindings.of_instances(first..first + instances.len());
+            let copies = (0..frames.count * bindings.len()).into_par_iter().with_min_len(1 << 12);
+            out.bindings.instances.par_extend(copies.map(|index| {
+                let (frame, binding) = (index / bindings.len(), &bindings[index % bindings.len()]);
+                let place = frame * instances.len() + binding.target as usize - first;
+                binding.copy(first_copy + place, (frames.at)(frame))
+            }));
             let indices = (0..frames.count * instances.len()).into_par_iter().with_min_len(1 << 12);
             out.instances.par_extend(indices.map(|index| {
                 let Instance { world_from_object, mesh } = instances[index % instances.len()];
@@ -107,9 +115,13 @@ impl Assembly {
                 }
             }));
         }
+        for &(binding, light) in &self.own.bindings.lights {
+            let first_copy = out.lights.len() + binding.target as usize * frames.count;
+            let copy = |frame| (binding.copy(first_copy + frame, (frames.at)(frame)), light);
+            out.bindings.lights.extend((0..frames.count).map(copy));
+        }
         for &light in &self.own.lights {
-            out.lights
-                .extend((0..frames.count).map(|frame| transform_light(light, (frames.at)(frame))));
+            out.lights.extend((0..frames.count).map(|frame| light.transformed((frames.at)(frame))));
         }
         for Member { assembly, copies, materials, name: own_name } in &self.members {
             let (name, each) = (name.or(own_name.as_deref()), copies.count() as usize);

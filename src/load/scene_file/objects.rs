@@ -13,7 +13,7 @@ use crate::load::error::Result;
 use crate::load::mesh::{bake, join};
 use crate::load::random::Random;
 use crate::load::{Group, LoadOptions, Store, limits, paths, plain_material, read_model};
-use crate::scene::{MeshPart, ShadedMesh};
+use crate::scene::{Camera, MeshPart, ShadedMesh};
 
 pub(super) struct Objects<'a> {
     source: &'a Source<'a>,
@@ -48,9 +48,7 @@ impl<'a> Objects<'a> {
     pub fn root(mut self) -> Result<Assembly> {
         let cameras = self.file.camera.iter().map(|table| stage::camera(self.source, table));
         let cameras = cameras.collect::<Result<Vec<_>>>()?;
-        let mut root = self.assemble("", &self.file.object, &self.file.light)?;
-        root.own.cameras.splice(0..0, cameras);
-        Ok(root)
+        self.assemble("", &self.file.object, &self.file.light, cameras)
     }
 
     fn assemble(
@@ -58,19 +56,17 @@ impl<'a> Objects<'a> {
         name: &str,
         objects: &'a [At<Object>],
         lights: &[At<syntax::Light>],
+        cameras: Vec<Camera>,
     ) -> Result<Assembly> {
         let lights =
             lights.iter().map(|table| stage::light(self.source, table)).collect::<Result<_>>()?;
-        let mut assembly = Assembly::new(Group { lights, ..Group::default() }, &[]);
+        let mut assembly = Assembly::new(Group { lights, cameras, ..Group::default() }, &[]);
         // Rules that give no seed must not all choose the same places.
         let seed = name.bytes().fold(1, |seed, byte| Random::new(seed, byte.into()).bits());
         for (index, object) in (0..).zip(objects) {
             let member = self.member(object, Random::new(seed, index).bits())?;
             if object.file.is_some() && member.copies.count() == 1 {
-                let cameras = member.assembly.own.cameras.clone();
-                let mut placed = Group { cameras, ..Group::default() };
-                placed.transform(member.copies.transform(0));
-                assembly.own.cameras.extend(placed.cameras);
+                assembly.own.add_cameras(&member.assembly.own, member.copies.transform(0));
                 self.source
                     .blame(object, limits::CAMERAS.check(assembly.own.cameras.len() as u64))?;
             }
@@ -147,7 +143,7 @@ impl<'a> Objects<'a> {
         let table = self.file.group.get(name.as_str()).ok_or_else(unknown)?;
         self.groups.insert(name, None);
         let mut assembly =
-            self.nested(name, |this| this.assemble(name, &table.object, &table.light))?;
+            self.nested(name, |this| this.assemble(name, &table.object, &table.light, Vec::new()))?;
         if table.merge == Some(true) {
             assembly = self.source.blame(table, merge(name, &assembly, self.store))?;
         }
@@ -187,6 +183,7 @@ impl<'a> Objects<'a> {
             ("materials", object.materials.is_some()),
             ("scene", object.scene.is_some()),
             ("variant", object.variant.is_some()),
+            ("animation", object.animation.is_some()),
         ];
         self.source.refuse_keys(
             object,
@@ -196,6 +193,8 @@ impl<'a> Objects<'a> {
         let options = LoadOptions {
             scene: object.scene.clone(),
             variant: object.variant.clone(),
+            animate: self.store.animate,
+            animation: object.animation.clone(),
             up: object.up.map(|up| up.0).unwrap_or_default(),
         };
         let replacements = || object.materials.iter().flatten();

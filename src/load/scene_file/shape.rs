@@ -24,6 +24,7 @@ pub(super) fn check_keys(source: &Source, object: &At<Object>) -> Result<()> {
             ("up", object.file.is_none() && object.up.is_some()),
             ("scene", object.file.is_none() && object.scene.is_some()),
             ("variant", object.file.is_none() && object.variant.is_some()),
+            ("animation", object.file.is_none() && object.animation.is_some()),
             ("segments", !is_segmented && object.segments.is_some()),
             ("thickness", is_not(Shape::Torus) && object.thickness.is_some()),
             ("profile", is_not(Shape::Lathe) && object.profile.is_some()),

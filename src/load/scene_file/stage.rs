@@ -35,7 +35,7 @@ pub(super) fn environment(source: &Source, table: &At<syntax::Environment>) -> R
         (None, None, None) => EnvironmentSource::Studio,
         (Some(name), None, None) => {
             let image = load_environment(&paths::resolve(source.path, name));
-            EnvironmentSource::Map(
+            EnvironmentSource::from(
                 source.blame(name, image.map_err(|error| error.within(&**name)))?,
             )
         }

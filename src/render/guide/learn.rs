@@ -48,7 +48,8 @@ impl Guide {
             rayon::join(|| Field::new(&evidence, unit), || View::new(&evidence, unit));
         let scale = ray_budget(&evidence, unit, &field, &view) / unit;
         let to_row = |it: &Vec3| (it * scale).extend(0.0).to_array();
-        scale.is_normal().then(|| Self {
+        // Worth is a length, so its square must be in range too.
+        (1e-15..1e15).contains(&scale).then(|| Self {
             view: view.cells,
             sensitivities: view.sensitivities.iter().map(to_row).collect(),
             field: field.cells,

@@ -3,18 +3,86 @@
 use std::f32::consts::{FRAC_PI_2, PI};
 
 use fearless_simd::Simd;
+use fearless_simd_macros::simd;
 use glam::{Quat, Vec3};
 
-use super::LightSample;
+use super::{LightSample, brightness};
 use crate::sampling::warp;
-use crate::scene::{Environment, EnvironmentSource};
+use crate::scene::{Environment, EnvironmentSource, Light, LightKind};
 use crate::shading::Sky;
-use crate::simd::wide::{Float, Vector};
+use crate::simd::wide::{Float, Int, Vector};
 
 /// A narrower disc is lost in the rounding of directions, and is treated as a point.
 const LEAST_RADIUS: f32 = 1e-4;
 
+/// Each vertex casts a ray at this many directional lights. Any others share one more.
+const MOST_CHIEF: usize = 16;
+
+/// All the directional lights of a scene.
+pub(crate) struct DistantLights {
+    /// The strongest, and the environment's sun.
+    pub chief: Vec<DistantLight>,
+    pub crowd: Option<Crowd>,
+    sun: Option<DistantLight>,
+}
+
+impl DistantLights {
+    pub(super) fn new<'a>(
+        lights: impl Iterator<Item = &'a Light>,
+        sun: Option<DistantLight>,
+    ) -> Self {
+        let mut chief: Vec<_> = lights.filter_map(DistantLight::of_light).collect();
+        chief.sort_by(|a, b| brightness(b.weight).total_cmp(&brightness(a.weight)));
+        let crowd = (chief.len() > MOST_CHIEF).then(|| Crowd::new(chief.split_off(MOST_CHIEF)));
+        chief.extend(sun);
+        Self { chief, crowd, sun }
+    }
+
+    /// Other lights under the same sun.
+    pub(super) fn replace<'a>(&mut self, lights: impl Iterator<Item = &'a Light>) {
+        *self = Self::new(lights, self.sun);
+    }
+}
+
+/// Lights of which one is picked by its power. No ray can hit them.
+pub(crate) struct Crowd {
+    /// Direction, height, and weight over probability.
+    rows: Vec<[f32; 8]>,
+    /// The cumulative probability at the end of each but the last.
+    ends: Vec<f64>,
+}
+
+impl Crowd {
+    fn new(lights: Vec<DistantLight>) -> Self {
+        let power = |light: &DistantLight| f64::from(brightness(light.weight)).max(1e-300);
+        let total: f64 = lights.iter().map(power).sum();
+        let row = |light: &DistantLight| {
+            let weight = (light.weight.as_dvec3() / power(light) * total).as_vec3();
+            bytemuck::cast([light.towards.extend(light.height), weight.extend(0.0)])
+        };
+        let ends = lights[..lights.len() - 1].iter().scan(0.0, |sum, light| {
+            *sum += power(light) / total;
+            Some(*sum)
+        });
+        Self { ends: ends.collect(), rows: lights.iter().map(row).collect() }
+    }
+
+    #[simd]
+    pub fn sample<S: Simd>(&self, simd: S, [choice, _, u, v]: [Float<S>; 4]) -> LightSample<S> {
+        let pick = |lane| self.ends.partition_point(|&end| end <= choice.lane(lane).into()) as u32;
+        let [x, y, z, height, red, green, blue, _] =
+            Float::gather_row(&self.rows, Int::from_fn(simd, pick));
+        LightSample {
+            direction: warp::cone(Vector::new(x, y, z), height, [u, v]),
+            weight: Vector::new(red, green, blue),
+            pdf: Float::splat(simd, f32::INFINITY),
+            end: None,
+        }
+    }
+}
+
 /// A disc of even radiance at infinity, or a point there.
+#[derive(Clone, Copy)]
 pub(crate) struct DistantLight {
     towards: Vec3,
     /// One minus the cosine of the disc's radius.
@@ -31,6 +99,11 @@ impl DistantLight {
         let radius = if radius < LEAST_RADIUS { 0.0 } else { radius.min(FRAC_PI_2) };
         let height = 2.0 * (radius / 2.0).sin().powi(2);
         Self { towards, height, weight: irradiance * 2.0 / (2.0 - height), in_view: false }
+    }
+
+    fn of_light(light: &Light) -> Option<Self> {
+        let LightKind::Directional { direction, angular_radius } = light.kind else { return None };
+        Some(Self::new(-direction, angular_radius, light.intensity))
     }
 
     pub(super) fn sun_of(environment: &Environment) -> Option<Self> {

@@ -5,8 +5,8 @@
 //! stands out above the map's mean is sampled at all; the BSDF finds the rest better (Karlík et
 //! al. 2019).
 
-use std::borrow::Cow;
 use std::f32::consts::{PI, TAU};
+use std::sync::Arc;
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
@@ -25,8 +25,8 @@ const NORMAL_GRID: u32 = 8;
 /// No normal is further than this from the centre of its bin, in radians.
 const NORMAL_SPREAD: f32 = 0.56;
 
-pub(crate) struct EnvironmentLight<'a> {
-    texels: Cow<'a, [[f32; 3]]>,
+pub(crate) struct EnvironmentLight {
+    map: Arc<Image>,
     size: [u32; 2],
     strength: f32,
     /// The rotation about +Y, in turns.
@@ -43,18 +43,21 @@ pub(crate) struct EnvironmentLight<'a> {
     is_spread: bool,
 }
 
-impl<'a> EnvironmentLight<'a> {
+impl EnvironmentLight {
     /// Nothing, if it is black.
-    pub(super) fn new(environment: &'a Environment) -> Option<Self> {
-        let owned = |image: Image| (Cow::Owned(rgb(&image).to_vec()), [image.width, image.height]);
-        let (texels, size) = match &environment.source {
-            EnvironmentSource::Constant(color) => (Cow::Owned(vec![color.to_array()]), [1, 1]),
-            EnvironmentSource::Map(map) => (Cow::Borrowed(rgb(map)), [map.width, map.height]),
-            EnvironmentSource::Studio => owned(shading::studio()),
+    pub(super) fn new(environment: &Environment) -> Option<Self> {
+        let map = match &environment.source {
+            EnvironmentSource::Constant(color) => {
+                let texels = Texels::F32(color.to_array().into());
+                Image { width: 1, height: 1, channels: 3, texels }.into()
+            }
+            EnvironmentSource::Map(map) => map.clone(),
+            EnvironmentSource::Studio => shading::studio().into(),
             &EnvironmentSource::Sky { to_sun, turbidity } => {
-                owned(Sky::new(to_sun, turbidity).map())
+                Sky::new(to_sun, turbidity).map().into()
             }
         };
+        let (texels, size) = (rgb(&map), [map.width, map.height]);
         let [width, height] = size.map(|side| side as f32);
         // The solid angle of a texel in each row.
         let row_angles: Vec<_> = (0..size[1])
@@ -81,7 +84,7 @@ impl<'a> EnvironmentLight<'a> {
         let pull: Vec3 = cones.iter().map(|cone| cone.axis * cone.weight).sum();
         Some(Self {
             is_spread: pull.length() < 0.9 * cones.iter().map(|cone| cone.weight).sum::<f32>(),
-            texels,
+            map,
             size,
             strength: environment.strength,
             turns,
@@ -108,7 +111,8 @@ impl<'a> EnvironmentLight<'a> {
     /// The radiance from a unit vector, weighted for a ray that was sampled with density `pdf`.
     #[simd]
     pub fn radiance<S: Simd>(&self, simd: S, direction: &Vector<S>, pdf: Float<S>) -> Vector<S> {
-        if let [color] = self.texels[..] {
+        let texels = rgb(&self.map);
+        if let [color] = *texels {
             return Vector::splat(simd, Vec3::from(color) * self.strength);
         }
         let [width, height] = self.size;
@@ -131,7 +135,7 @@ impl<'a> EnvironmentLight<'a> {
             (below + left, (1.0 - x_share) * y_share),
             (below + right, x_share * y_share),
         ] {
-            let color = Vector::from(Float::gather_row(&self.texels, texel));
+            let color = Vector::from(Float::gather_row(texels, texel));
             sum = color.mul_add(share * mis_weight(pdf, self.density(color)), sum);
         }
         sum * self.strength
@@ -157,7 +161,7 @@ impl<'a> EnvironmentLight<'a> {
         let (column, row) = (pick.rest * columns, v * rows);
         let (x, y) = (column.floor().min(columns - 1.0), row.floor().min(rows - 1.0));
         let texel = (top + y).to_int() * self.size[0] + (left + x).to_int();
-        let color = Vector::from(Float::gather_row(&self.texels, texel));
+        let color = Vector::from(Float::gather_row(rgb(&self.map), texel));
 
         let [width, height] = self.size.map(|side| side as f32);
         let u = (left + x + 0.5 + tent(column - x)) * (1.0 / width);
@@ -177,10 +181,11 @@ impl<'a> EnvironmentLight<'a> {
     }
 }
 
+#[inline]
 fn rgb(image: &Image) -> &[[f32; 3]] {
     match &image.texels {
         Texels::F32(values) if image.channels == 3 => values.as_chunks().0,
-        _ => unreachable!("the world refuses any other map"),
+        _ => unreachable!("a map is linear RGB"),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Emissive triangles, in two levels as the geometry is: a tree over the instances that glow, and
 //! one tree for each mesh, in object space. A million copies of a lamp share its tree.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
@@ -31,6 +31,7 @@ struct Lamp {
     lights: std::ops::Range<usize>,
 }
 
+#[derive(Default)]
 pub(crate) struct MeshLights {
     /// The instances that glow, in order, and the lamp of each.
     instances: Vec<u32>,
@@ -38,6 +39,10 @@ pub(crate) struct MeshLights {
     instance_tree: LightForest,
     root: u32,
     lamps: Vec<Lamp>,
+    /// By mesh and the material that replaces its own: the lamp, if it gives any light.
+    known: BTreeMap<(u32, Option<u32>), Option<u32>>,
+    /// The emissive triangles of the instance that has most.
+    most_triangles: usize,
     triangle_trees: LightForest,
     /// For each light of the triangle trees, its triangle and its material.
     triangles: Vec<u32>,
@@ -46,51 +51,65 @@ pub(crate) struct MeshLights {
 }
 
 impl MeshLights {
-    pub(super) fn new(surfaces: &Surfaces, level: SimdLevel) -> Option<Self> {
-        let mut lights = Self {
-            instances: Vec::new(),
-            lamp_of_instance: Vec::new(),
-            instance_tree: LightForest::default(),
-            root: 0,
-            lamps: Vec::new(),
-            triangle_trees: LightForest::default(),
-            triangles: Vec::new(),
-            materials: Vec::new(),
-            uv_sets: 0,
+    pub(super) fn new(surfaces: &Surfaces, level: SimdLevel) -> Self {
+        let mut lights = Self::default();
+        lights.place(surfaces, level);
+        lights
+    }
+
+    /// Follows the scene's animation. A lamp's own tree is kept unless some lamp deforms.
+    pub(super) fn update(&mut self, surfaces: &Surfaces, level: SimdLevel) {
+        let animation = &surfaces.scene.animation;
+        let has_lamp = |mesh: usize| {
+            self.known.range((mesh as u32, None)..(mesh as u32 + 1, None)).next().is_some()
         };
-        let mut known = HashMap::new();
-        let mut clusters = Vec::new();
+        if animation.deforming_meshes().any(has_lamp) {
+            *self = Self::new(surfaces, level);
+        } else if animation.moving_instances().any(|it| surfaces.emits.has(it as u32)) {
+            self.place(surfaces, level);
+        }
+    }
+
+    /// Builds the tree over the instances, and that of each lamp which is new.
+    fn place(&mut self, surfaces: &Surfaces, level: SimdLevel) {
+        (self.instances, self.lamp_of_instance, self.instance_tree, self.most_triangles) =
+            Default::default();
+        let (mut known, mut clusters) = (std::mem::take(&mut self.known), Vec::new());
         for (index, instance) in (0..).zip(&surfaces.scene.instances) {
             let transform = instance.world_from_object;
-            if !surfaces.assignment.any(index, |material| surfaces.materials.info(material).emits)
-                || !transform.matrix3.determinant().is_normal()
-            {
+            if !surfaces.emits.has(index) || !transform.matrix3.determinant().is_normal() {
                 continue;
             }
             let key = (instance.mesh, surfaces.assignment.of_instance(index));
-            let lamp = known.entry(key).or_insert_with(|| lights.add_lamp(surfaces, index, level));
+            let lamp = known.entry(key).or_insert_with(|| self.add_lamp(surfaces, index, level));
             if let Some(lamp) = *lamp {
-                lights.instances.push(index);
-                lights.lamp_of_instance.push(lamp);
-                clusters.push(lights.lamps[lamp as usize].placed(transform));
+                self.instances.push(index);
+                self.most_triangles =
+                    self.most_triangles.max(self.lamps[lamp as usize].lights.len());
+                self.lamp_of_instance.push(lamp);
+                clusters.push(self.lamps[lamp as usize].placed(transform));
             }
         }
-        if clusters.is_empty() {
-            return None;
+        self.known = known;
+        if !clusters.is_empty() {
+            self.root = self.instance_tree.add(clusters.into_iter()).0;
         }
-        lights.root = lights.instance_tree.add(clusters.into_iter()).0;
-        Some(lights)
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.instances.is_empty()
     }
 
     fn add_lamp(&mut self, surfaces: &Surfaces, instance: u32, level: SimdLevel) -> Option<u32> {
-        let scene = surfaces.scene;
+        let scene = &*surfaces.scene;
         let mesh = &scene.meshes[scene.instances[instance as usize].mesh as usize].mesh;
         let area_normal = |triangle: u32| {
             let [a, b, c] = mesh.corners(triangle as usize);
             (b - a).cross(c - a).as_dvec3() / 2.0
         };
         let (triangles, materials): (Vec<_>, Vec<_>) = (0..mesh.triangles().len() as u32)
-            .map(|triangle| (triangle, surfaces.assignment.of_triangle(instance, triangle)))
+            .map(|triangle| (triangle, surfaces.material_at(instance, triangle)))
             .filter(|&(triangle, material)| {
                 surfaces.materials.mean_emission(material).max_element() > 0.0
                     && (area_normal(triangle).length() as f32).is_normal()
@@ -125,7 +144,7 @@ impl MeshLights {
 
     /// How many samples a camera ray's hit should take.
     pub fn draws(&self) -> u32 {
-        draws_among(self.instances.len().max(self.triangles.len() / 16))
+        draws_among(self.instances.len().max(self.most_triangles / 16))
     }
 
     #[simd]
@@ -144,11 +163,11 @@ impl MeshLights {
             #[inline(always)]
             |lane| self.lamp(emitter.item.lane(lane) as usize).root,
         );
-        let placement = Placement::gather(surfaces.scene, instance);
+        let placement = Placement::gather(&surfaces.scene, instance);
         let local = in_object_space(receiver, &placement);
         let light = self.triangle_trees.sample(simd, root, &local, triangle_choice);
         let triangle = Int::gather(&self.triangles, light.item);
-        let facet = Facet::gather(surfaces.scene, instance, triangle, placement);
+        let facet = Facet::gather(&surfaces.scene, instance, triangle, placement);
 
         let seen = SeenTriangle::new(&facet, receiver.position);
         let at = seen.sample([u, v]);
@@ -159,8 +178,14 @@ impl MeshLights {
         let cosine = -facet.normal.dot(direction);
         let pdf = emitter.probability * light.probability * seen.pdf(distance, cosine);
         let material = Int::gather(&self.materials, light.item);
-        let radiance =
+        let mut radiance =
             surfaces.materials.emission(material, &facet.uv(at, self.uv_sets), cosine.gt(0.0));
+        if !surfaces.cut_out.is_empty() {
+            radiance *= Float::from_fn(simd, |lane| {
+                let at = [at[0].lane(lane), at[1].lane(lane)];
+                surfaces.coverage(instance.lane(lane), triangle.lane(lane), at)
+            });
+        }
         // The tracer's error in `t` grows with the ray's length.
         let clearance = distance.mul_add(gamma(16), clearance).copysign(cosine);
         LightSample {
@@ -192,11 +217,11 @@ impl MeshLights {
             }
         }
         let (emitter, light) = (Int::load(simd, &found[1]), Int::load(simd, &found[2]));
-        let placement = Placement::gather(surfaces.scene, hits.instance);
+        let placement = Placement::gather(&surfaces.scene, hits.instance);
         let local = in_object_space(receiver, &placement);
         let probability = self.instance_tree.probability(simd, emitter, receiver)
             * self.triangle_trees.probability(simd, light, &local);
-        let facet = Facet::gather(surfaces.scene, hits.instance, hits.triangle, placement);
+        let facet = Facet::gather(&surfaces.scene, hits.instance, hits.triangle, placement);
         let pdf = probability
             * SeenTriangle::new(&facet, receiver.position)
                 .pdf(hits.t, facet.normal.dot(*direction));
@@ -262,9 +287,9 @@ fn mean_radiance<S: Simd>(
     let instance = Int::splat(simd, instance);
     for (chunk, means) in (0..).zip(means.chunks_mut(lanes::<S>())) {
         let index = (Int::iota(simd) + chunk * lanes::<S>() as u32).min(triangles.len() as u32 - 1);
-        let placement = Placement::gather(surfaces.scene, instance);
+        let placement = Placement::gather(&surfaces.scene, instance);
         let facet =
-            Facet::gather(surfaces.scene, instance, Int::gather(triangles, index), placement);
+            Facet::gather(&surfaces.scene, instance, Int::gather(triangles, index), placement);
         let material = Int::gather(materials, index);
         let mut sum = Float::splat(simd, 0.0);
         for probe in 0..PROBES * PROBES {

@@ -18,11 +18,10 @@ use fearless_simd::Simd;
 use glam::Vec3;
 
 use super::surfaces::Surfaces;
-use crate::scene::{Environment, EnvironmentSource, LightKind, Scene};
-use crate::shading::Material;
+use crate::scene::{Environment, EnvironmentSource};
 use crate::simd::SimdLevel;
 use crate::simd::wide::{Float, Vector};
-pub(super) use distant::DistantLight;
+use distant::{DistantLight, DistantLights};
 pub(super) use environment::EnvironmentLight;
 pub(super) use meshes::MeshLights;
 pub(super) use punctual::PunctualLights;
@@ -55,58 +54,61 @@ pub(super) fn mis_weight<S: Simd>(own: Float<S>, other: Float<S>) -> Float<S> {
 }
 
 /// All the light in a scene.
-pub(super) struct Lights<'a> {
-    pub meshes: Option<MeshLights>,
-    /// The samples of `meshes` at a camera ray's hit. Labels and status lights deserve only one.
-    pub mesh_draws: u32,
+pub(super) struct Lights {
+    mesh_lights: MeshLights,
+    has_lamp: bool,
     pub punctual: Option<PunctualLights>,
-    pub distant: Vec<DistantLight>,
-    pub environment: Option<EnvironmentLight<'a>>,
+    pub distant: DistantLights,
+    pub environment: Option<EnvironmentLight>,
 }
 
-impl<'a> Lights<'a> {
-    pub fn new(surfaces: &Surfaces<'a>, level: SimdLevel) -> Self {
-        let scene = surfaces.scene;
-        let meshes = MeshLights::new(surfaces, level);
-        let lit = scene.lights.iter().filter(|light| light.intensity.max_element() > 0.0);
-        let punctual = PunctualLights::new(lit.clone());
-        let mut distant: Vec<_> = lit
-            .filter_map(|light| match light.kind {
-                LightKind::Directional { direction, angular_radius } => {
-                    Some(DistantLight::new(-direction, angular_radius, light.intensity))
-                }
-                _ => None,
-            })
-            .collect();
-
+impl Lights {
+    pub fn new(surfaces: &Surfaces, level: SimdLevel) -> Self {
         const STUDIO: &Environment =
             &Environment { source: EnvironmentSource::Studio, strength: 1.0, rotation: 0.0 };
-        let has_lamp = meshes.is_some() && scene.materials.iter().any(|it| is_lamp(it, scene));
-        let unlit = !has_lamp && punctual.is_none() && distant.is_empty();
-        let environment = scene.environment.as_ref().or(unlit.then_some(STUDIO));
-        distant.extend(environment.and_then(DistantLight::sun_of));
-        let mesh_draws = meshes.as_ref().filter(|_| has_lamp).map_or(1, MeshLights::draws);
+        let (scene, mesh_lights) = (&*surfaces.scene, MeshLights::new(surfaces, level));
+        // An animation's lamp may be hidden for now, and its other frames must be lit alike.
+        let may_glow = !mesh_lights.is_empty() || !scene.animation.is_empty();
+        let has_lamp = may_glow && scene.has_lamp();
+        let is_unlit = !has_lamp && scene.lit_lights().next().is_none();
+        let environment = scene.environment.as_ref().or(is_unlit.then_some(STUDIO));
         Self {
-            meshes,
-            mesh_draws,
-            punctual,
-            distant,
+            mesh_lights,
+            has_lamp,
+            punctual: PunctualLights::new(scene.lit_lights()),
+            distant: DistantLights::new(
+                scene.lit_lights(),
+                environment.and_then(DistantLight::sun_of),
+            ),
             environment: environment.and_then(EnvironmentLight::new),
         }
+    }
+
+    /// Follows what the scene's animation moves, and keeps the rest.
+    pub fn update(&mut self, surfaces: &Surfaces, level: SimdLevel) {
+        self.mesh_lights.update(surfaces, level);
+        if surfaces.scene.animation.moves_lights() {
+            self.punctual = PunctualLights::new(surfaces.scene.lit_lights());
+            self.distant.replace(surfaces.scene.lit_lights());
+        }
+    }
+
+    /// The emissive triangles, if any can be seen.
+    #[inline]
+    pub fn meshes(&self) -> Option<&MeshLights> {
+        (!self.mesh_lights.is_empty()).then_some(&self.mesh_lights)
+    }
+
+    /// How often a camera ray's hit samples them. Labels and status lights deserve only one.
+    #[inline]
+    pub fn mesh_draws(&self) -> u32 {
+        if self.has_lamp { self.mesh_lights.draws() } else { 1 }
     }
 }
 
 /// The more lights there are, the noisier the choice among them, and the more samples pay.
 fn draws_among(lights: usize) -> u32 {
     lights.isqrt().clamp(1, 4) as u32
-}
-
-/// Whether a material is meant to light its scene. One that is no brighter than white is a label
-/// or a status light, unless it is a plain panel in a scene that was composed for a camera.
-fn is_lamp(material: &Material, scene: &Scene) -> bool {
-    let strength = material.emission.factor.max_element();
-    strength > 1.0
-        || (strength > 0.0 && material.emission.texture.is_none() && !scene.cameras.is_empty())
 }
 
 /// One number for how much a colour matters. Unlike luminance, it does not slight blue.

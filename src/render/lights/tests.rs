@@ -13,6 +13,8 @@ use crate::render::World;
 use crate::render::surfaces::Hits;
 use crate::sampling::{SquareWarps, warp};
 use crate::scene::{Light, MeshPart, ShadedMesh};
+use crate::scene::{LightKind, Scene};
+use crate::shading::Material;
 use crate::shading::{Image, Texels};
 use crate::simd::wide::{Int, Mask, lanes};
 
@@ -126,7 +128,7 @@ fn emissive_triangles_follow_their_density() {
 }
 
 fn check_meshes<S: Simd>(simd: S, world: &World, normal: Vec3) {
-    let (lights, receiver) = (world.lights.meshes.as_ref().unwrap(), receiver(simd, normal));
+    let (lights, receiver) = (world.lights.meshes().unwrap(), receiver(simd, normal));
     let mut tracer = world.tracer();
     let density = |direction: Vector<S>| {
         let rays: Vec<_> =
@@ -152,7 +154,7 @@ fn an_environment_follows_its_radiance() {
     const BSDF_PDF: f32 = 1.0 / PI;
     let mut rng = fastrand::Rng::with_seed(3);
     let texels = Texels::F32((0..37 * 19).flat_map(|_| [rng.f32().powi(20) * 50.0; 3]).collect());
-    let source = EnvironmentSource::Map(Image { width: 37, height: 19, channels: 3, texels });
+    let source = EnvironmentSource::from(Image { width: 37, height: 19, channels: 3, texels });
     let environment = Environment { source, strength: 2.0, rotation: 1.0 };
     let light = EnvironmentLight::new(&environment).unwrap();
     for normal in [Vec3::ZERO, Vec3::NEG_Y, Vec3::new(0.48, 0.6, -0.64)] {

@@ -5,7 +5,7 @@ use super::diffuse::Diffuse;
 use super::fresnel::Fresnel;
 use super::ggx::Ggx;
 use super::gloss::Gloss;
-use super::{Bsdf, Evaluation, Polar, Sample, Scatter, TINY};
+use super::{ALIGNED, Bsdf, Evaluation, Polar, Sample, Scatter, TINY};
 use crate::shading::inputs::{DiffuseInputs, GlossInputs};
 use crate::shading::{Materials, SurfacePoint};
 use crate::simd::wide::{Float, Frame, Mask, Vector};
@@ -125,5 +125,10 @@ impl<S: Simd> Bsdf<S> for BaseBsdf<S> {
     #[inline(always)]
     fn is_smooth(&self) -> Mask<S> {
         self.gloss.ggx.smooth & self.diffuse.albedo.max_element().le(0.0)
+    }
+
+    #[inline(always)]
+    fn sees_behind(&self) -> Mask<S> {
+        self.diffuse.normal.z.lt(ALIGNED)
     }
 }

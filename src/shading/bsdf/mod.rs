@@ -57,6 +57,13 @@ pub trait Bsdf<S: Simd>: Sized {
     fn transmits(&self) -> Mask<S> {
         Mask::splat(self.normal().simd(), false)
     }
+
+    /// The lanes where light from below the horizon of [`normal`](Self::normal) can count, as it
+    /// passes through or meets a lobe that leans another way.
+    #[inline(always)]
+    fn sees_behind(&self) -> Mask<S> {
+        self.transmits()
+    }
 }
 
 /// The scattering of light from a given direction.
@@ -150,5 +157,7 @@ impl<S: Simd> Polar<S> {
     }
 }
 
+/// The least cosine between two normals that count as one.
+const ALIGNED: f32 = 0.9999;
 /// Guards divisors, and is large enough for a quotient to stay finite.
 const TINY: f32 = 1e-20;

@@ -165,12 +165,6 @@ impl<S: Simd> Vector<S> {
     pub fn mean(self) -> Float<S> {
         (self.x + self.y + self.z) * (1.0 / 3.0)
     }
-
-    /// The luminance of a Rec. 709 colour.
-    #[inline(always)]
-    pub fn luminance(self) -> Float<S> {
-        self.dot(Vec3::new(0.2126, 0.7152, 0.0722))
-    }
 }
 
 impl<S: Simd> From<[Float<S>; 3]> for Vector<S> {

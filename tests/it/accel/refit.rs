@@ -1,6 +1,6 @@
 //! A refitted structure finds what a fresh one does.
 
-use apexray::accel::{Accel, BuildError, BuildOptions};
+use apexray::accel::{Accel, BuildError, BuildOptions, Repair};
 use apexray::glam::{Affine3, Vec3};
 
 use super::queries::{mixed_rays, mixed_scene};
@@ -12,8 +12,9 @@ fn follows_deformed_meshes_and_moved_instances() {
     let mut random = Random::new(1);
     let ((mut meshes, mut instances), rays) = (mixed_scene(&mut random), mixed_rays(&mut random));
     meshes[3] = random.soup(9000, 0.05);
-    let mut accels: Vec<_> =
-        every_build().map(|options| Accel::build(&meshes, &instances, &options).unwrap()).collect();
+    let all: Vec<_> = (0..meshes.len()).collect();
+    let build = |options| Accel::build_movable(&meshes, &instances, &all, &options).unwrap();
+    let mut accels: Vec<_> = every_build().map(build).collect();
 
     // Bent far beyond the old boxes and apex maps.
     for mesh in &mut meshes[..4] {
@@ -24,7 +25,7 @@ fn follows_deformed_meshes_and_moved_instances() {
     assert!(truth.sure_hits() > 150);
     for accel in &mut accels {
         let before = accel.summary();
-        accel.refit(&meshes, &instances, &[0, 1, 2, 3]).unwrap();
+        accel.update(&meshes, &instances, &[0, 1, 2, 3], Repair::Refit).unwrap();
         let after = accel.summary();
         assert_eq!((after.blas.nodes, after.tlas.nodes), (before.blas.nodes, before.tlas.nodes));
         assert!(
@@ -54,7 +55,7 @@ fn follows_instances_that_appear_vanish_or_change_their_mesh() {
     for options in [BuildOptions::default(), BuildOptions::default().as_authored()] {
         let mut accel = Accel::build(&meshes, &frames[0], &options).unwrap();
         for instances in &frames {
-            accel.refit(&meshes, instances, &[]).unwrap();
+            accel.update(&meshes, instances, &[], Repair::Refit).unwrap();
             Truth::new(&meshes, instances, &rays).check(&accel);
         }
     }
@@ -64,7 +65,36 @@ fn follows_instances_that_appear_vanish_or_change_their_mesh() {
 fn refuses_other_numbers_of_things() {
     let mut accel = Accel::build(&[square()], &[in_place(0)], &BuildOptions::default()).unwrap();
     let changed = Err(BuildError::ChangedTopology);
-    assert_eq!(accel.refit(&[square()], &[in_place(0); 2], &[]), changed);
-    assert_eq!(accel.refit(&[Random::new(3).soup(3, 1.0)], &[in_place(0)], &[0]), changed);
-    assert_eq!(accel.refit(&[square()], &[in_place(0)], &[1]), changed);
+    assert_eq!(accel.update(&[square()], &[in_place(0); 2], &[], Repair::Refit), changed);
+    assert_eq!(
+        accel.update(&[Random::new(3).soup(3, 1.0)], &[in_place(0)], &[0], Repair::Refit),
+        changed
+    );
+    assert_eq!(accel.update(&[square()], &[in_place(0)], &[1], Repair::Refit), changed);
+}
+
+#[test]
+fn a_tree_is_rebuilt_only_once_it_has_drifted() {
+    let mut random = Random::new(4);
+    let (mut meshes, rays) =
+        ([random.soup(3000, 0.05), random.soup(20, 0.8)], random.rays(200, 3.0));
+    let mut instances: Vec<_> =
+        (0..200).map(|it| random.instance(u32::from(it > 0), 9.0)).collect();
+    let mut accel =
+        Accel::build_movable(&meshes, &instances, &[0, 1], &BuildOptions::default().as_authored())
+            .unwrap();
+    let mut update = |meshes: &[_], instances: &[_], deformed: &[_]| {
+        let update = accel.update(meshes, instances, deformed, Repair::Adaptive).unwrap();
+        Truth::new(meshes, instances, &rays).check(&accel);
+        (update.refitted_meshes, update.rebuilt_meshes, update.rebuilt_tlas)
+    };
+
+    instances.iter_mut().for_each(|it| it.world_from_object.translation += 0.1);
+    assert_eq!(update(&meshes, &instances, &[]), (0, 0, false));
+    meshes[0] = moved(&meshes[0], |p| p + 0.02 * p.y.sin());
+    assert_eq!(update(&meshes, &instances, &[0]), (1, 0, false));
+    meshes[0] = random.soup(3000, 0.05);
+    assert_eq!(update(&meshes, &instances, &[0]), (0, 1, false));
+    instances.iter_mut().for_each(|it| *it = random.instance(it.mesh, 9.0));
+    assert_eq!(update(&meshes, &instances, &[]), (0, 0, true));
 }

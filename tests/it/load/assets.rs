@@ -45,8 +45,9 @@ fn every_model_renders_but_the_two_that_must_be_refused() {
             outcome.code(1);
             continue;
         }
-        let is_empty = String::from_utf8_lossy(&outcome.success().get_output().stderr)
-            .contains("no triangles");
+        let warnings = String::from_utf8_lossy(&outcome.success().get_output().stderr).into_owned();
+        assert!(!warnings.contains("not finite"), "{}: {warnings}", model.display());
+        let is_empty = warnings.contains("no triangles");
         let is_seen = image::open(&picture)
             .unwrap()
             .into_rgba8()

@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::gltf_file::*;
-use super::sound::assert_sound;
+use super::sound::{assert_sound, assert_sound_in_motion};
 use super::*;
 
 /// Loads damaged copies of a file, and returns how many were refused or warned about.
 pub fn damage(path: &Path, bytes: &[u8], rounds: u64) -> usize {
-    let load = |bytes| load_scene_from_memory(path, bytes, &LoadOptions::default());
+    let options = LoadOptions { animate: true, ..LoadOptions::default() };
+    let load = |bytes| load_scene_from_memory(path, bytes, &options);
     assert_sound(&load(bytes.to_vec()).unwrap().scene);
     let is_noticed = |&seed: &u64| {
         let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), bytes.to_vec());
@@ -21,7 +22,7 @@ pub fn damage(path: &Path, bytes: &[u8], rounds: u64) -> usize {
                 _ => bytes[at] = b"0123456789-"[random.usize(..11)],
             }
         }
-        let result = load(bytes).inspect(|loaded| assert_sound(&loaded.scene));
+        let result = load(bytes).inspect(|loaded| assert_sound_in_motion(loaded.scene.clone()));
         result.map_or_else(
             |error| !error.to_string().is_empty(),
             |loaded| !loaded.warnings.is_empty(),
@@ -40,6 +41,8 @@ fn rich_gltf(image: &[u8]) -> Gltf {
     file.set("primitive/targets", json!([{ "POSITION": 0 }]))
         .set("skins", json!([{ "joints": [0] }]));
     file.set("nodes/0", json!({ "mesh": 0, "skin": 0, "weights": [1], "scale": [1, 2, 3] }));
+    file.animate(0, "weights", "LINEAR", &[0.0, 1.0], &[[0.0], [2.0]]);
+    file.animate(0, "rotation", "CUBICSPLINE", &[0.0, 1.0], &[[0.0, 0.6, 0.0, 0.8]; 6]);
     file
 }
 

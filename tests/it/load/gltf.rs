@@ -182,8 +182,7 @@ fn morphs_and_skins_take_their_default_pose() {
     assert_near(face.positions[1], [2.0, 5.0, 0.0]);
     assert_near(face.positions[2], [1.0, 6.0, 1.0]);
     assert_near(face.normals[1], Vec3::X);
-    file.set("skins/0/joints", json!([1]))
-        .assert_refused(&["meshes[0]", "joints[1] does not exist"]);
+    file.set("skins/0/joints", json!([1])).assert_refused(&["meshes[0]", "it uses joint 1"]);
 }
 
 #[test]

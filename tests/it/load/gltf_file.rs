@@ -105,6 +105,24 @@ impl Gltf {
         self.set("materials/0", material).set("primitive/material", 0.into())
     }
 
+    /// Adds a channel to the first animation.
+    pub fn animate<const N: usize>(
+        &mut self,
+        node: usize,
+        path: &str,
+        interpolation: &str,
+        times: &[f32],
+        values: &[[f32; N]],
+    ) -> &mut Self {
+        let (input, output) =
+            (self.accessor(F32, times.as_chunks::<1>().0), self.accessor(F32, values));
+        let index = self.json["animations"][0]["channels"].as_array().map_or(0, Vec::len);
+        let sampler = json!({ "input": input, "output": output, "interpolation": interpolation });
+        let channel = json!({ "sampler": index, "target": { "node": node, "path": path } });
+        self.set(&format!("animations/0/samplers/{index}"), sampler)
+            .set(&format!("animations/0/channels/{index}"), channel)
+    }
+
     pub fn glb(&self) -> Vec<u8> {
         let mut text = self
             .clone()

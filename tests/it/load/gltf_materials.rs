@@ -10,7 +10,10 @@ use super::*;
 
 #[test]
 fn every_extension_reaches_the_material() {
-    assert_eq!(Gltf::triangle().material(json!({})).load().materials, [Material::default()]);
+    assert_eq!(
+        Gltf::triangle().material(json!({})).load().materials,
+        [Material { hides_back: true, ..Material::default() }]
+    );
     let scene = Gltf::triangle().material(json!({
         "name": "all", "doubleSided": true, "alphaMode": "BLEND", "emissiveFactor": [1, 0.5, 0],
         "pbrMetallicRoughness": { "baseColorFactor": [0.1, 0.1, 0.1, 0.2], "metallicFactor": 0.3, "roughnessFactor": 0.4 },

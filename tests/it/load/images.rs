@@ -20,8 +20,9 @@ fn texture(encoded: &[u8], extension: &str) -> Image {
     }
     file.material(json!({ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }))
         .load()
-        .images
-        .remove(0)
+        .images[0]
+        .as_ref()
+        .clone()
 }
 
 fn one_texel(channels: u8, texels: Texels) -> Image {
@@ -87,4 +88,12 @@ fn an_image_past_the_limit_is_refused_from_its_header() {
     let huge = Folder::new();
     let path = huge.write("huge.hdr", "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 30000 +X 60000\n");
     assert_says(load_environment(&path).unwrap_err(), &["huge.hdr", "too many texels"]);
+}
+
+#[test]
+fn a_ktx2_level_cannot_claim_any_amount_of_memory() {
+    let mut bytes = KTX2[1].to_vec();
+    bytes[103] = 0x34;
+    let error = apexray::load::load_environment(&Folder::new().write("a.ktx2", bytes)).unwrap_err();
+    assert_says(error, &["claims more data"]);
 }

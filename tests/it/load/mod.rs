@@ -1,10 +1,12 @@
 //! Loading: every format against small files whose content is known.
 
+mod animation;
 mod assets;
 mod damage;
 mod gltf;
-mod gltf_file;
+pub mod gltf_file;
 mod gltf_materials;
+mod habits;
 mod images;
 mod obj;
 mod pbrt;

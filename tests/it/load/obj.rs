@@ -162,7 +162,8 @@ fn mtl_maps_onto_the_layered_material() {
 
     folder.write("grey.png", png([51, 51, 51, 255]));
     folder.write("normals.png", png([140, 128, 250, 255]));
-    let texels = |statement: &str| clean(with_material(&folder, statement)).images.remove(0).texels;
+    let texels =
+        |statement: &str| clean(with_material(&folder, statement)).images[0].texels.clone();
     assert_eq!(texels("map_d grey.png"), Texels::U8([255, 51].repeat(4)));
     assert_eq!(texels("bump -bm 0.5 grey.png"), Texels::U8([128, 128, 255].repeat(4)));
     assert_eq!(texels("map_Bump normals.png"), Texels::U8([140, 128, 250, 255].repeat(4)));

@@ -274,7 +274,7 @@ fn an_equal_area_map_is_unfolded_and_turned() {
     let EnvironmentSource::Map(map) = scene.environment.unwrap().source else {
         panic!("not a map")
     };
-    let Texels::F32(values) = map.texels else { panic!("not floats") };
+    let Texels::F32(values) = &map.texels else { panic!("not floats") };
     for (index, texel) in (0..).zip(values.chunks(3)) {
         let (around, down) = (
             ((index % map.width) as f32 + 0.5) / map.width as f32,

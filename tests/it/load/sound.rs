@@ -26,3 +26,14 @@ pub fn assert_sound(scene: &Scene) {
         );
     }
 }
+
+/// The same at several times of its animation, any of which may be refused.
+pub fn assert_sound_in_motion(mut scene: Scene) {
+    assert_sound(&scene);
+    let times = [0.0, 0.4 * scene.animation.duration(), f32::MAX];
+    for time in times {
+        if !scene.animation.is_empty() && scene.set_time(time).is_ok() {
+            assert_sound(&scene);
+        }
+    }
+}

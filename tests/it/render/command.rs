@@ -1,69 +1,12 @@
 //! `apexray render` and `merge`, as people and schedulers run them.
 
 use std::fs;
-use std::path::PathBuf;
 use std::process::Command;
 
-use apexray::output::read_film;
-use apexray::render::{Film, Pass};
-use assert_cmd::assert::{Assert, OutputAssertExt};
-use tempfile::TempDir;
+use apexray::render::Pass;
+use assert_cmd::assert::OutputAssertExt;
 
-/// A floor with a fin that stands on it.
-const SCENE: &str = "v -1 0 -1\nv -1 0 1\nv 1 0 1\nv 1 0 -1\nv 0 1 0\nf 1 2 3 4\nf 1 3 5\n";
-const RENDER: &str = "render scene.obj --size 40x30";
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        fs::write(folder.path("scene.obj"), SCENE).unwrap();
-        folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn command(&self, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_apexray"));
-        command.current_dir(self.0.path()).args(words.split(' '));
-        command
-    }
-
-    fn render(&self, flags: &str) -> Assert {
-        self.command(&format!("{RENDER} {flags}")).assert()
-    }
-
-    fn film(&self, name: &str) -> Film {
-        read_film(&self.path(name)).unwrap()
-    }
-
-    #[track_caller]
-    fn assert_same(&self, first: &str, second: &str) {
-        let values = |film: Film| -> Vec<f32> {
-            let passes = film.passes().iter().flat_map(|&pass| film.pass(pass).unwrap());
-            film.rgba().as_flattened().iter().copied().chain(passes).collect()
-        };
-        let (first, second) = (self.film(first), self.film(second));
-        assert_eq!(
-            (first.passes(), first.sample_counts()),
-            (second.passes(), second.sample_counts())
-        );
-        assert_eq!(first.names(Pass::MaterialId), second.names(Pass::MaterialId));
-        for (a, b) in values(first).into_iter().zip(values(second)) {
-            assert!(a == b || (a - b).abs() <= 1e-6 + 1e-4 * b.abs(), "{a} is not {b}");
-        }
-    }
-}
-
-#[track_caller]
-fn assert_refused(run: Assert, code: i32, cause: &str) {
-    let message = String::from_utf8_lossy(&run.get_output().stderr).into_owned();
-    assert!(message.contains(cause), "{message}");
-    run.code(code);
-}
+use super::folder::*;
 
 #[test]
 fn it_writes_each_output_and_a_report_and_is_quiet_off_a_terminal() {
@@ -71,8 +14,7 @@ fn it_writes_each_output_and_a_report_and_is_quiet_off_a_terminal() {
     folder.render("--spp 3 -o a.png -o a.exr --pass depth --report r.json").success().stderr("");
     assert!(folder.path("a.png").exists() && folder.path("a.depth.png").exists());
     assert_eq!(folder.film("a.exr").sample_counts(), [3; 1200]);
-    let report: serde_json::Value =
-        serde_json::from_slice(&fs::read(folder.path("r.json")).unwrap()).unwrap();
+    let report = folder.json("r.json");
     assert!(["load", "build", "render"].iter().all(|phase| report["seconds"][phase].is_f64()));
     assert_eq!([&report["rays"]["camera"], &report["dropped_samples"]], [3600, 0]);
 }
@@ -206,7 +148,39 @@ fn a_full_disk_leaves_the_last_good_file() {
     let script =
         format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" {RENDER} -o a.exr --spp 4 --resume");
     let mut limited = Command::new("sh");
-    limited.current_dir(folder.0.path()).args(["-c", &script, env!("CARGO_BIN_EXE_apexray")]);
+    limited.current_dir(folder.path("")).args(["-c", &script, env!("CARGO_BIN_EXE_apexray")]);
     assert_refused(limited.assert(), 1, "cannot write \"a.exr\"");
     assert_eq!(fs::read(folder.path("a.exr")).unwrap(), before);
+}
+
+#[test]
+fn a_merge_shows_the_picture_as_its_scene_asked() {
+    let folder = Folder::new();
+    let scene = "version = 1\nrender = { exposure = -2, tone_map = 'agx' }\nobject = [{ file = 'scene.obj' }]";
+    fs::write(folder.path("dim.toml"), scene).unwrap();
+    let render = "render dim.toml --size 40x30 --spp 2";
+    folder.command(&format!("{render} -o whole.png -o 0.exr --shard 0/1")).assert().success();
+    folder.command("merge 0.exr -o merged.png").assert().success();
+    assert_eq!(folder.read("merged.png"), folder.read("whole.png"));
+}
+
+#[test]
+fn turning_an_environment_never_adds_one_to_a_lit_scene() {
+    let folder = Folder::new();
+    folder.render("-o a.png --spp 1 --env-rotation 90").success();
+    fs::write(folder.path("lamp.mtl"), "newmtl lamp\nKe 5 5 5").unwrap();
+    fs::write(folder.path("scene.obj"), format!("mtllib lamp.mtl\nusemtl lamp\n{SCENE}")).unwrap();
+    assert_refused(folder.render("-o a.png --env-rotation 90"), 1, "add --env");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_is_written_through_a_link_that_leads_nowhere_yet() {
+    let folder = Folder::new();
+    for (link, target) in [("a.png", "real.png"), ("circle.png", "circle.png")] {
+        std::os::unix::fs::symlink(target, folder.path(link)).unwrap();
+    }
+    folder.render("-o a.png --spp 1").success();
+    assert!(folder.path("a.png").is_symlink() && folder.path("real.png").is_file());
+    assert_refused(folder.render("-o circle.png"), 1, "cannot write");
 }

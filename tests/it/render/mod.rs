@@ -2,6 +2,10 @@
 
 mod command;
 mod film;
+mod folder;
+mod frames;
 mod radiance;
 mod robustness;
+#[cfg(target_os = "linux")]
+mod slurm;
 mod stage;

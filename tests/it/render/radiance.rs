@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_1_PI, FRAC_PI_2, PI};
 use apexray::glam::{Affine3, Mat3, Vec3};
 use apexray::render::{RenderSettings, Strategy, World, render};
 use apexray::scene::{EnvironmentSource, Light, LightKind};
-use apexray::shading::{Image, Material, Param, Texels, Texture, TextureFilter};
+use apexray::shading::{AlphaMode, Image, Material, Param, Texels, Texture, TextureFilter};
 use apexray::simd::SimdLevel;
 
 use super::stage::*;
@@ -102,7 +102,7 @@ fn a_textured_emitter_lights_by_its_texture() {
         let mut stage =
             Stage::floor().add(square(), material.clone(), &[hung([0.0, 1.0, 0.0], 1.0)]);
         let texels = Texels::U8(vec![0, 0, 255, 0]);
-        stage.scene.images.push(Image { width: 2, height: 2, channels: 1, texels });
+        stage.scene.images.push(Image { width: 2, height: 2, channels: 1, texels }.into());
         let stage = stage.set(|it| (it.strategy, it.samples) = (strategy, 0..512));
         assert_close(stage.mean(), form_factor(1.0, 1.0) / 4.0, 1e-2);
     }
@@ -189,5 +189,78 @@ fn all_strategies_converge_to_one_picture() {
         for (pixel, expected) in other.rgba().iter().zip(both.rgba()) {
             assert_close(pixel[0], expected[0], 0.04);
         }
+    }
+}
+
+#[test]
+fn an_emitter_lights_by_its_alpha() {
+    let faint = Material { alpha: 0.25.into(), alpha_mode: AlphaMode::Blend, ..glowing(1.0) };
+    for strategy in STRATEGIES {
+        let stage = Stage::floor().add(square(), faint.clone(), &[hung([0.0, 1.0, 0.0], 1.0)]);
+        let stage = stage.set(|it| (it.strategy, it.samples) = (strategy, 0..1024));
+        assert_close(stage.mean(), form_factor(1.0, 1.0) / 4.0, 2e-2);
+    }
+}
+
+#[test]
+fn many_directional_lights_add_up() {
+    let (mut random, mut stage, mut expected) = (fastrand::Rng::with_seed(2), Stage::floor(), 0.0);
+    for _ in 0..500 {
+        let direction = Vec3::new(random.f32() - 0.5, -1.0, random.f32() - 0.5).normalize();
+        let intensity = Vec3::splat(random.f32());
+        expected -= direction.y * intensity.x / PI;
+        stage = stage.light(Light { intensity, ..sun(direction, 0.1 * random.f32()) });
+    }
+    assert_close(stage.mean(), expected, 3e-3);
+}
+
+#[test]
+fn lights_below_the_shading_normals_horizon_still_add_up() {
+    let mut floor = square();
+    floor.normals = vec![Vec3::new(0.8, 0.6, 0.0); 4];
+    let metal = Material { roughness: 0.6.into(), ..Material::default() };
+    let stage =
+        Stage::new().add(floor, metal, &[Affine3::IDENTITY]).view([-1.0, 0.6, 0.0], [0.0; 3], 1e-3);
+    let bulbs = [Vec3::new(-2.0, 1.0, 0.0), Vec3::new(1.0, 2.0, 0.0)].map(|it| bulb(it, 0.0));
+    let alone = bulbs.clone().map(|it| stage.clone().light(it).mean());
+    assert!(alone[0] > 0.05 * alone[1]);
+    assert_close(bulbs.into_iter().fold(stage, Stage::light).mean(), alone[0] + alone[1], 0.01);
+}
+
+#[test]
+fn an_unlit_surface_shows_through_glass_but_lights_nothing_through_it() {
+    let glass = Material {
+        transmission: 1.0.into(),
+        roughness: 0.0.into(),
+        metallic: 0.0.into(),
+        ..Material::default()
+    };
+    let stage = (Stage::floor().add(square(), glass, &[at([0.0, 1.0, 0.0], 5.0)])).add(
+        square(),
+        Material { unlit: true, ..grey(1.0) },
+        &[hung([0.0, 2.0, 0.0], 5.0)],
+    );
+    assert_eq!(stage.mean(), 0.0);
+    assert!(stage.view([0.0, 0.5, 0.0], [0.0, 1.0, 0.0], 0.1).mean() > 0.9);
+}
+
+#[test]
+fn a_hidden_back_lets_the_camera_through_but_no_light() {
+    let roof = Material { hides_back: true, ..grey(0.0) };
+    let stage = Stage::floor().add(square(), roof, &[hung([0.0, 1.0, 0.0], 5.0)]);
+    let stage = stage.light(sun(Vec3::NEG_Y, 0.0)).light(bulb(Vec3::Y * 0.5, 0.0));
+    assert_close(stage.view([0.0, 3.0, 0.0], [0.0; 3], 1e-4).mean(), 4.0 * FRAC_1_PI, 1e-3);
+}
+
+#[test]
+fn a_room_may_be_as_dim_or_as_bright_as_a_float_allows() {
+    for strength in [1e-30, 1e-21, 1e20] {
+        let walls =
+            Material { emission: Vec3::splat(strength).into(), double_sided: true, ..grey(0.5) };
+        assert_close(
+            Stage::new().add(cube(), walls, &[Affine3::IDENTITY]).mean(),
+            2.0 * strength,
+            0.02,
+        );
     }
 }

@@ -112,7 +112,7 @@ fn camera_bounce_and_shadow_rays_honour_alpha() {
     for material in [mask, veil] {
         let mut stage = Stage::floor().add(square(), material, &[at([0.0, 1.0, 0.0], 1e3)]);
         let texels = Texels::U8(vec![255, 0, 255, 255]);
-        stage.scene.images.push(Image { width: 2, height: 1, channels: 2, texels });
+        stage.scene.images.push(Image { width: 2, height: 1, channels: 2, texels }.into());
         let stage = stage.view([0.0, 0.5, 0.0], [0.0; 3], 0.5).set(|it| it.samples = 0..256);
         let sky = stage.clone().environment(EnvironmentSource::Constant(Vec3::ONE));
         assert_close(stage.light(sun(Vec3::NEG_Y, 0.0)).mean(), 0.5 * FRAC_1_PI, 0.02);

@@ -75,7 +75,7 @@ pub fn map(width: u32, radiance: impl Fn(Vec3) -> Vec3) -> EnvironmentSource {
         radiance(Vec3::new(sin * turn.cos(), cos, sin * turn.sin())).to_array()
     };
     let texels = Texels::F32((0..width * height).flat_map(texel).collect());
-    EnvironmentSource::Map(Image { width, height, channels: 3, texels })
+    EnvironmentSource::from(Image { width, height, channels: 3, texels })
 }
 
 pub fn sun(direction: Vec3, angular_radius: f32) -> Light {

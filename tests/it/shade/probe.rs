@@ -13,7 +13,7 @@ use fearless_simd_macros::simd;
 /// A point on a triangle whose front faces +Z, with its tangent along +X.
 #[derive(Clone, Copy)]
 pub struct Probe<'a> {
-    pub materials: &'a Materials<'a>,
+    pub materials: &'a Materials,
     pub material: u32,
     /// The material of every lane but the first, if it is another.
     pub neighbour: Option<u32>,
@@ -62,7 +62,8 @@ pub(super) use material;
 
 /// Runs `check` on a probe of one material.
 pub fn with_probe<T>(material: &Material, images: &[Image], check: impl FnOnce(Probe) -> T) -> T {
-    check(Probe::new(&Materials::new(std::slice::from_ref(material), images), 0))
+    let images: Vec<_> = images.iter().cloned().map(Into::into).collect();
+    check(Probe::new(&Materials::new(std::slice::from_ref(material), &images), 0))
 }
 
 impl<'a> Probe<'a> {

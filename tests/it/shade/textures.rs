@@ -146,7 +146,7 @@ fn each_slot_reads_its_own_channel() {
         ..common
     };
     let list = [mapped, plain];
-    let materials = Materials::new(&list, &images);
+    let materials = Materials::new(&list, &images.clone().map(Into::into));
     let lights = [at_cosine(0.9), -at_cosine(-0.5), -at_cosine(0.8), at_cosine(0.1)];
     // Each beside the other, whose lanes it must leave alone.
     let [mapped, plain] = [0, 1].map(|index| {
@@ -197,7 +197,7 @@ fn emission_has_a_texture_and_sides_and_unlit_has_neither_light_nor_scattering()
         Material { unlit: true, base_color: textured(Vec3::splat(0.5)), ..lamp },
     ];
     let images = [bytes(2, 3, &[255, 0, 255, 0, 0, 255])];
-    let materials = Materials::new(&list, &images);
+    let materials = Materials::new(&list, &images.clone().map(Into::into));
     let probe = |index| Probe { uv: Vec2::splat(0.25), ..Probe::new(&materials, index) };
     let magenta = Vec3::new(1.0, 0.0, 1.0);
     for (index, front, emitted, shown) in

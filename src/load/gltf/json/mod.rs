@@ -43,6 +43,7 @@ objects! {
         nodes: Vec<Node>,
         meshes: Vec<Mesh>,
         skins: Vec<Skin>,
+        animations: Vec<Animation>,
         cameras: Vec<Camera>,
         materials: Vec<Material>,
         textures: Vec<Texture>,
@@ -86,6 +87,11 @@ objects! {
     Visibility { visible: bool = true }
     Skin { joints: Vec<usize>, inverse_bind_matrices: Option<usize> }
 
+    Animation { name: String, channels: Vec<Channel>, samplers: Vec<KeySampler> }
+    Channel { sampler: usize, target: Target }
+    Target { node: Option<usize>, path: String }
+    KeySampler { input: usize, output: usize, interpolation: String = "LINEAR".into() }
+
     Camera { name: String, perspective: Option<Perspective>, orthographic: Option<Orthographic> }
     Perspective { yfov: f32, aspect_ratio: Option<f32> }
     Orthographic { xmag: f32, ymag: f32 }
@@ -112,6 +118,13 @@ objects! {
     ViewExtensions {
         ext_meshopt["EXT_meshopt_compression"]: Option<Meshopt>,
         khr_meshopt["KHR_meshopt_compression"]: Option<Meshopt>,
+    }
+}
+
+impl Mesh {
+    /// How many morph weights it takes.
+    pub fn target_count(&self) -> usize {
+        self.primitives.first().map_or(0, |primitive| primitive.targets.len())
     }
 }
 

@@ -53,6 +53,8 @@ tables! {
         scene: Option<String>,
         /// File: which of its glTF material variants, by name or index.
         variant: Option<String>,
+        /// File: which of its glTF animations plays, by name or index.
+        animation: Option<String>,
 
         /// Round shapes: the steps around the axis, 64 by default. Plane: along each side.
         segments: Option<Segments>,

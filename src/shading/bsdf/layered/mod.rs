@@ -14,7 +14,7 @@ use super::fresnel::schlick;
 use super::glass::Glass;
 use super::gloss::Gloss;
 use super::sheen::Sheen;
-use super::{Bsdf, Evaluation, Polar, Sample, Scatter, TINY};
+use super::{ALIGNED, Bsdf, Evaluation, Polar, Sample, Scatter, TINY};
 use crate::shading::{Materials, SurfacePoint};
 use crate::simd::wide::{Blend, Float, Frame, Mask, Vector};
 
@@ -222,5 +222,14 @@ impl<S: Simd> Bsdf<S> for LayeredBsdf<S> {
     #[inline(always)]
     fn transmits(&self) -> Mask<S> {
         self.transmits
+    }
+
+    #[inline(always)]
+    fn sees_behind(&self) -> Mask<S> {
+        let mut alignment = self.diffuse.normal.z;
+        if let Some((frame, _)) = &self.coat {
+            alignment = alignment.min(frame.to_local(self.normal).z);
+        }
+        self.transmits | alignment.lt(ALIGNED)
     }
 }
