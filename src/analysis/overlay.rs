@@ -32,6 +32,14 @@ pub struct HeatStyle {
     pub labelled: bool,
 }
 
+impl HeatStyle {
+    /// An opaque, labelled map of all rays, whose scale follows the picture.
+    pub fn new(statistic: Statistic) -> Self {
+        let (rays, palette) = Default::default();
+        Self { statistic, rays, palette, top: None, opacity: 1.0, labelled: true }
+    }
+}
+
 /// The tracer's work in each pixel of a render.
 pub struct Statistics<'a> {
     size: [u32; 2],

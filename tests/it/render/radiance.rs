@@ -222,7 +222,7 @@ fn lights_below_the_shading_normals_horizon_still_add_up() {
     let stage =
         Stage::new().add(floor, metal, &[Affine3::IDENTITY]).view([-1.0, 0.6, 0.0], [0.0; 3], 1e-3);
     let bulbs = [Vec3::new(-2.0, 1.0, 0.0), Vec3::new(1.0, 2.0, 0.0)].map(|it| bulb(it, 0.0));
-    let alone = bulbs.clone().map(|it| stage.clone().light(it).mean());
+    let alone = bulbs.map(|it| stage.clone().light(it).mean());
     assert!(alone[0] > 0.05 * alone[1]);
     assert_close(bulbs.into_iter().fold(stage, Stage::light).mean(), alone[0] + alone[1], 0.01);
 }

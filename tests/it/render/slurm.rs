@@ -27,7 +27,7 @@ impl Cluster {
              CommunicationParameters=NoInAddrAny,NoCtldInAddrAny\n\
              AuthType=auth/munge\nAuthInfo=socket={home}munge.socket,cred_expire=5\n\
              ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\nMpiDefault=none\n\
-             SelectType=select/cons_tres\nSelectTypeParameters=CR_CPU\nMailProg=/bin/true\n\
+             SelectType=select/cons_tres\nSelectTypeParameters=CR_CPU\nMailProg=/bin/true\nKillWait=2\n\
              SlurmdParameters=config_overrides\nSchedulerParameters=sched_interval=1,batch_sched_delay=0\n\
              StateSaveLocation={home}state\nSlurmdSpoolDir={home}spool\n\
              SlurmctldPidFile={home}control.pid\nSlurmdPidFile={home}node.pid\n\
@@ -104,15 +104,15 @@ impl Drop for Cluster {
 fn shards_and_frames_come_out_as_from_one_run_though_a_task_is_requeued() {
     let cluster = Cluster::start();
     let folder = &cluster.folder;
-    let flags = "--size 40x30 --spp 60000 --pass albedo,depth --save-every 0";
+    let flags = "--size 40x30 --spp 24000 --pass albedo,depth --save-every 0";
     cluster.submit(&format!("shards 3 scene.obj farm.exr {flags} -- -o farm.png"));
     cluster.wait_for("a first save", |_| folder.path("farm.exr.shards/0.exr").exists());
     // Stopping it first keeps it from finishing before the requeue kills it.
-    let task = cluster.run("squeue --noheader --array --name=apexray-shard --sort=K --format=%i");
-    let task = task.lines().next().unwrap();
+    let arrays = cluster.run("squeue --noheader --name=apexray-shard --format=%F");
+    let task = format!("{}_0", arrays.lines().next().unwrap());
     cluster.run(&format!("scancel --full --signal=STOP {task}"));
     let saved = folder.film("farm.exr.shards/0.exr").sample_counts()[0];
-    assert!(saved < 20000, "the task finished before it could be killed");
+    assert!(saved < 8000, "the task finished before it could be killed");
     cluster.run(&format!("scontrol requeue {task}"));
     cluster.wait_for_jobs();
     assert!(cluster.run(&format!("scontrol show job {task}")).contains("Restarts=1"));

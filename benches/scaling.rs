@@ -1,0 +1,317 @@
+//! Every kind of job at three sizes, through the command line and through the library.
+//!
+//! `cargo bench --bench scaling [FILTER]` prints a table of seconds, as command / library.
+
+mod sheet;
+
+use std::error::Error;
+use std::fs::{self, File};
+use std::io::BufWriter;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use apexray::accel::{BuildOptions, Hit, Query};
+use apexray::analysis::{
+    Boxes, CompareOptions, Comparison, ComparisonFolder, HeatStyle, Phase, Statistic, Statistics,
+    Workload,
+};
+use apexray::bvh::Builder;
+use apexray::glam::Vec3;
+use apexray::load::{LoadOptions, load_scene};
+use apexray::math::Ray;
+use apexray::output::{BitDepth, Exr, ExrOptions, OutputFile, Png, PngOptions, read_film};
+use apexray::render::{Film, Merger, Pass, RenderSettings, World, render};
+use apexray::scene::Scene;
+use npyz::WriterBuilder;
+use strum::VariantArray;
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+/// Seconds, through the command line and through the library.
+type Times = Outcome<[f64; 2]>;
+
+const HEIGHTS: [u32; 3] = [36, 720, 2160];
+
+fn main() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    std::env::set_current_dir(&folder)?;
+    println!("| Job | Sizes | Tiny | Usual | Large |\n|---|---|---|---|---|");
+    for (name, write) in sheet::FILES {
+        row(&format!("`info {name}`"), "vertices a side", [8, 316, 1000], |side| {
+            write(&mut BufWriter::new(File::create(name)?), side)?;
+            both(&format!("info {name}"), || {
+                Ok(load(name)?.build_accel(&BuildOptions::default()).map(drop)?)
+            })
+        })?;
+    }
+    scene_rows()?;
+    picture_rows()?;
+    command_rows()
+}
+
+fn row(job: &str, unit: &str, sizes: [u32; 3], measure: impl Fn(u32) -> Times) -> Outcome {
+    if std::env::args().skip(1).any(|filter| filter != "--bench" && !job.contains(&filter)) {
+        return Ok(());
+    }
+    print!("| {job} | {} {unit} |", sizes.map(|size| size.to_string()).join(", "));
+    for size in sizes {
+        let cells = measure(size)?
+            .map(|seconds| format!("{seconds:.*}", if seconds < 0.1 { 3 } else { 2 }));
+        print!(" {} |", cells.join(" / "));
+    }
+    println!();
+    Ok(())
+}
+
+fn run(words: &str) -> Outcome {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_apexray")).args(words.split_whitespace()).output()?;
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into())
+    }
+}
+
+fn both(words: &str, library: impl FnOnce() -> Outcome) -> Times {
+    let start = Instant::now();
+    run(words)?;
+    let command = start.elapsed();
+    library()?;
+    Ok([command, start.elapsed() - command].map(|time| time.as_secs_f64()))
+}
+
+fn load(name: &str) -> Outcome<Scene> {
+    Ok(load_scene(name.as_ref(), &LoadOptions::default())?.scene)
+}
+
+/// Writes `scene.toml`: some objects over a floor.
+fn stage(objects: impl IntoIterator<Item = String>) -> Outcome {
+    let start = "version = 1\ncamera = [{ position = [0, 6, 14] }]\n[[object]]\nshape = 'plane'\nscale = 30\n";
+    Ok(fs::write("scene.toml", [start.into()].into_iter().chain(objects).collect::<String>())?)
+}
+
+fn place(index: u32) -> [f32; 3] {
+    let mut random = fastrand::Rng::with_seed(index.into());
+    [10.0 * random.f32() - 5.0, 0.2 + 3.0 * random.f32(), 10.0 * random.f32() - 5.0]
+}
+
+fn scatter(count: u32, keys: &str) -> [String; 1] {
+    let scale = 2.0 / (count as f32).cbrt();
+    let rule = format!("count = {count}, box = [[-5, 0, -5], [5, 3, 5]], tilt = [0, 180]");
+    [format!(
+        "[[object]]\nshape = 'cone'\nsegments = 12\nscale = {scale}\nscatter = {{ {rule} }}\n{keys}"
+    )]
+}
+
+fn settings(height: u32, spp: u32) -> RenderSettings {
+    RenderSettings {
+        size: [height * 16 / 9, height],
+        samples: 0..spp,
+        max_bounces: 2,
+        ..Default::default()
+    }
+}
+
+fn flags(
+    RenderSettings { size: [width, height], samples, max_bounces, .. }: &RenderSettings,
+) -> String {
+    format!(
+        "scene.toml --builder sah --size {width}x{height} --spp {} --max-bounces {max_bounces}",
+        samples.end
+    )
+}
+
+fn build_options() -> BuildOptions {
+    let mut options = BuildOptions::default();
+    options.tree.builder = Builder::Sah;
+    options
+}
+
+/// Renders `scene.toml` both ways. `write` does in the library what `extra` asks of the command.
+fn picture(
+    settings: RenderSettings,
+    extra: &str,
+    write: impl Fn(&World, &Film) -> Outcome,
+) -> Times {
+    both(&format!("render {} {extra}", flags(&settings)), || {
+        let options =
+            if extra.contains("overlay") { build_options().as_authored() } else { build_options() };
+        let world = World::build(load("scene.toml")?, &options)?;
+        write(&world, &render(&world, &world.default_camera(16.0 / 9.0), &settings)?.film)
+    })
+}
+
+fn save(png: Png) -> Outcome {
+    Ok(png.write(&OutputFile::new("out.png")?)?)
+}
+
+fn png(film: &Film) -> Png {
+    Png::new(film, &PngOptions::default())
+}
+
+fn exr(film: &Film, half: bool) -> Outcome {
+    Ok(Exr::new(film, &ExrOptions { half, ..Default::default() })
+        .write(&OutputFile::new("out.exr")?)?)
+}
+
+fn scene_rows() -> Outcome {
+    let rendered = || picture(settings(360, 4), "-o out.png", |_, film| save(png(film)));
+    row("`render`, scattered", "instances", [10, 100_000, 1_000_000], |count| {
+        stage(scatter(count, "")).and_then(|()| rendered())
+    })?;
+    row("`render`, distinct meshes", "meshes", [10, 1000, 10_000], |count| {
+        let shape = "shape = 'sphere'\nsegments = 16\nscale = 0.2\ngrid = { count = [2, 1, 1], step = 0.3 }";
+        stage((0..count).map(|seed| {
+            format!("[[object]]\n{shape}\ntranslate = {:?}\nbumps = {{ height = 0.1, seed = {seed} }}\n", place(seed))
+        }))?;
+        rendered()
+    })?;
+    row("`render`, 256 x 256 textures", "textures", [1, 100, 1000], |count| {
+        for index in 0..count {
+            let texel = |x: u32, y: u32| [x ^ y, x * y + index, index].map(|it| it as u8).into();
+            image::RgbImage::from_fn(256, 256, texel).save(format!("{index}.png"))?;
+        }
+        stage((0..count).map(|it| {
+            let object =
+                format!("[[object]]\nshape = 'box'\nscale = 0.4\ntranslate = {:?}", place(it));
+            format!("{object}\nmaterial = 'm{it}'\n[material.m{it}]\ncolor_texture = '{it}.png'\n")
+        }))?;
+        rendered()
+    })?;
+    row("`render`, point lights", "lights", [10, 10_000, 100_000], |count| {
+        stage(
+            (0..count).map(|it| format!("[[light]]\ntype = 'point'\nposition = {:?}\n", place(it))),
+        )?;
+        rendered()
+    })?;
+    row("`render`, glowing instances", "lights", [10, 10_000, 100_000], |count| {
+        stage(scatter(count, "material = 'lamp'\n[material.lamp]\nemission = 5"))
+            .and_then(|()| rendered())
+    })
+}
+
+fn picture_rows() -> Outcome {
+    const ROWS: &str = "rows of 16:9";
+    stage(scatter(100, ""))?;
+    let with_8k = [36, 2160, 4320];
+    row("PNG", ROWS, with_8k, |rows| {
+        picture(settings(rows, 1), "-o out.png", |_, film| save(png(film)))
+    })?;
+    row("EXR", ROWS, with_8k, |rows| {
+        picture(settings(rows, 1), "-o out.exr", |_, film| exr(film, false))
+    })?;
+    row("PNG, 16 bits", ROWS, HEIGHTS, |rows| {
+        let options = PngOptions { depth: BitDepth::Sixteen, ..Default::default() };
+        picture(settings(rows, 1), "-o out.png --bit-depth 16", |_, film| {
+            save(Png::new(film, &options))
+        })
+    })?;
+    row("EXR, half", ROWS, HEIGHTS, |rows| {
+        picture(settings(rows, 1), "-o out.exr --half", |_, film| exr(film, true))
+    })?;
+    for &pass in Pass::VARIANTS {
+        row(&format!("`--pass {pass}`"), ROWS, HEIGHTS, |rows| {
+            let settings = RenderSettings { passes: vec![pass], ..settings(rows, 1) };
+            picture(settings, &format!("-o out.png --pass {pass}"), |_, film| {
+                save(png(film))
+                    .and(save(Png::of_pass(film, pass, BitDepth::Eight).ok_or("no pass")?))
+            })
+        })?;
+    }
+    // Every heat map counts everything, so one stands for all.
+    row("`--overlay node-visits`", ROWS, HEIGHTS, |rows| {
+        let settings = RenderSettings { statistics: true, ..settings(rows, 1) };
+        picture(settings, "-o out.png --overlay node-visits", |world, film| {
+            let style = HeatStyle::new(Statistic::NodeVisits);
+            save(Statistics::new(film, world).ok_or("no counts")?.heat_map(&png(film), &style))
+        })
+    })?;
+    row("`--overlay boxes`", ROWS, HEIGHTS, |rows| {
+        picture(settings(rows, 1), "-o out.png --overlay boxes", |world, film| {
+            let boxes =
+                Boxes::new(world, &world.default_camera(16.0 / 9.0), film, Boxes::USUAL_COUNT)?;
+            save(boxes.draw(&png(film), true))
+        })
+    })
+}
+
+fn command_rows() -> Outcome {
+    let view = &settings(180, 2);
+    stage(scatter(1000, ""))?;
+    row("`--turntable`", "frames", [1, 10, 100], |count| {
+        both(&format!("render {} -o out.png --turntable {count}", flags(view)), || {
+            let world = World::build(load("scene.toml")?, &build_options())?;
+            (0..count).try_for_each(|frame| {
+                let mut camera = world.default_camera(16.0 / 9.0);
+                let angle = std::f32::consts::TAU * frame as f32 / count as f32;
+                camera.world_from_camera =
+                    apexray::glam::Affine3::from_rotation_y(angle) * camera.world_from_camera;
+                save(png(&render(&world, &camera, view)?.film))
+            })
+        })
+    })?;
+    row("`trace`", "rays", [100, 1_000_000, 10_000_000], |count| {
+        let towards = |index| Vec3::from(place(index)) - Vec3::from(place(!index));
+        let rays: Vec<_> =
+            (0..count).map(|index| Ray::new(place(!index).into(), towards(index))).collect();
+        let options = npyz::WriteOptions::new().default_dtype().shape(&[count.into(), 8]);
+        let mut file = options.writer(BufWriter::new(File::create("rays.npy")?)).begin_nd()?;
+        file.extend(bytemuck::cast_slice::<_, f32>(&rays).iter().copied())?;
+        file.finish()?;
+        both("trace scene.toml --builder sah --rays rays.npy -o hits.npy", || {
+            let accel = load("scene.toml")?.build_accel(&build_options())?;
+            accel.trace(Query::Closest, &rays, &mut vec![Hit::MISS; rays.len()]);
+            Ok(())
+        })
+    })?;
+    row("`merge`, 640 x 360", "shards", [2, 6, 60], |count| {
+        let parts: Vec<_> = (0..count).map(|index| format!("{index}.exr")).collect();
+        for (index, part) in parts.iter().enumerate() {
+            run(&format!(
+                "render {} -o {part} --shard {index}/{count}",
+                flags(&settings(360, count))
+            ))?;
+        }
+        both(&format!("merge {} -o out.exr", parts.join(" ")), || {
+            let mut merger = Merger::default();
+            for part in &parts {
+                merger.add(read_film(part.as_ref())?)?;
+            }
+            exr(&merger.finish()?, false)
+        })
+    })?;
+    row("`compare`", "instances", [10, 10_000, 100_000], |count| {
+        stage(scatter(count, ""))?;
+        both(&format!("compare {} -o out", flags(view)), || {
+            let (scene, options) = (
+                load("scene.toml")?,
+                CompareOptions { build: build_options(), ..Default::default() },
+            );
+            let comparison = Comparison::run(&scene, &scene.cameras[0], view, &options, &|_| {})?;
+            Ok(ComparisonFolder::new("out".as_ref())?.write(
+                &comparison,
+                "",
+                &comparison.to_json().into(),
+            )?)
+        })
+    })?;
+    row("`bench --seconds 0.01`", "instances", [10, 10_000, 100_000], |count| {
+        stage(scatter(count, ""))?;
+        both(&format!("bench {} --seconds 0.01", flags(view)), || {
+            let (scene, load, build) =
+                (&load("scene.toml")?, &LoadOptions::default(), &build_options());
+            let camera = &scene.cameras[0];
+            let workload = Workload {
+                path: "scene.toml".as_ref(),
+                load,
+                scene,
+                build,
+                camera,
+                settings: view,
+            };
+            Ok(Phase::VARIANTS
+                .iter()
+                .try_for_each(|&it| workload.measure(it, Duration::from_millis(10)).map(drop))?)
+        })
+    })
+}
