@@ -12,6 +12,7 @@ pub(super) struct Census {
     users: Vec<u32>,
 }
 
+const CHUNK: usize = 16 * 1024;
 const NONE: u32 = u32::MAX;
 const SEVERAL: u32 = u32::MAX - 1;
 
@@ -31,19 +32,21 @@ impl Census {
         }
         // An entry is written twice at most, so threads do not contend for it.
         let users: Vec<_> = meshes.iter().map(|_| AtomicU32::new(NONE)).collect();
-        let stray = instances.par_iter().enumerate().with_min_len(16 * 1024).find_first(
-            |(index, instance)| {
-                let Some(user) = users.get(instance.mesh as usize) else { return true };
-                if user.load(Relaxed) != SEVERAL
-                    && user.compare_exchange(NONE, *index as u32, Relaxed, Relaxed).is_err()
-                {
+        let stray = instances.par_chunks(CHUNK).enumerate().find_map_first(|(chunk, instances)| {
+            let mut index = chunk * CHUNK;
+            for run in instances.chunk_by(|a, b| a.mesh == b.mesh) {
+                let Some(user) = users.get(run[0].mesh as usize) else { return Some(index) };
+                let is_first =
+                    || user.compare_exchange(NONE, index as u32, Relaxed, Relaxed).is_ok();
+                if user.load(Relaxed) != SEVERAL && (run.len() > 1 || !is_first()) {
                     user.store(SEVERAL, Relaxed);
                 }
-                false
-            },
-        );
-        if let Some((instance, &Instance { mesh, .. })) = stray {
-            return Err(BuildError::NoSuchMesh { instance, mesh });
+                index += run.len();
+            }
+            None
+        });
+        if let Some(instance) = stray {
+            return Err(BuildError::NoSuchMesh { instance, mesh: instances[instance].mesh });
         }
         let users = users.into_iter().zip(meshes);
         Ok(Self {

@@ -1,6 +1,6 @@
 //! Makes a transform fit for what it places.
 
-use glam::{Affine3, Mat3, Vec3};
+use glam::{Affine3, Mat3, Mat3A, Vec3};
 
 /// The thickness that is left to an instance flattened along one axis, relative to its width.
 const FLATTENED: f32 = 1e-6;
@@ -9,12 +9,14 @@ const FLATTENED: f32 = 1e-6;
 /// False if the matrix still has no inverse.
 #[inline]
 pub(crate) fn make_invertible(matrix: &mut Mat3) -> bool {
-    let squares = [0, 1, 2].map(|axis| matrix.col(axis).length_squared());
+    let (volume, Mat3A { x_axis, y_axis, z_axis }) =
+        (matrix.determinant(), Mat3A::from(*matrix).abs());
     // The volume is compared with that of perpendicular axes, so a thin scale is left alone.
-    let least_volume = 0.25 * FLATTENED * Vec3::from(squares).sqrt().element_product();
-    if matrix.determinant().abs() <= least_volume {
-        thicken(matrix);
+    let upright = x_axis.max_element() * y_axis.max_element() * z_axis.max_element();
+    if volume.abs() > 0.5 * FLATTENED * upright {
+        return volume.is_normal();
     }
+    thicken(matrix);
     matrix.determinant().is_normal()
 }
 

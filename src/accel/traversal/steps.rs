@@ -31,7 +31,7 @@ pub(super) type Halves = [[f32; 4]; 2];
 pub(super) struct Sheared {
     /// The origin and the shear of [`ShearedRays`].
     pub halves: Halves,
-    /// The object-space axis behind each of the sheared frame's.
+    /// The object-space axis behind each of the sheared frame's three. The fourth is never used.
     axes: [AxisOffset; 4],
 }
 
