@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "Embree has a C interface")]
 
 use std::ffi::{OsStr, c_void};
+use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 
 use apexray::accel::Query;
@@ -37,7 +38,8 @@ macro_rules! call {
 }
 
 pub struct Embree {
-    library: Library,
+    /// Never unloaded, since its worker threads outlive every call.
+    library: ManuallyDrop<Library>,
     device: Handle,
 }
 
@@ -83,7 +85,8 @@ struct Arguments {
 impl Embree {
     pub fn load(path: &OsStr) -> Result<Self, libloading::Error> {
         // SAFETY: Embree's initialisers ask nothing of their caller.
-        let mut embree = Self { library: unsafe { Library::new(path)? }, device: null_mut() };
+        let mut embree =
+            Self { library: ManuallyDrop::new(unsafe { Library::new(path)? }), device: null_mut() };
         embree.device = call!(embree, rtcNewDevice(null_mut() => Handle) -> Handle);
         Ok(embree)
     }

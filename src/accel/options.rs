@@ -65,6 +65,6 @@ impl BuildOptions {
 
     /// Opening an instance is the TLAS's spatial split, so its builder needs none.
     pub(super) fn tlas_tree(&self) -> TreeOptions {
-        TreeOptions { leaf_size: 1, split_budget: 0.0, ..self.tree }
+        TreeOptions { leaf_size: 1, split_budget: Some(0.0), ..self.tree }
     }
 }

@@ -49,8 +49,9 @@ pub struct TreeOptions {
     pub bins: usize,
     /// The most primitives in a leaf.
     pub leaf_size: usize,
-    /// The references that `Sbvh` may add, as a share of the primitives.
-    pub split_budget: f32,
+    /// The references that `Sbvh` may add, as a share of the primitives. By default it is 4 for a
+    /// small mesh, and falls to 0.5 for one of a million triangles.
+    pub split_budget: Option<f32>,
 }
 
 impl Default for TreeOptions {
@@ -61,7 +62,7 @@ impl Default for TreeOptions {
             intersection_cost: 1.5,
             bins: 32,
             leaf_size: WIDTH,
-            split_budget: 0.5,
+            split_budget: None,
         }
     }
 }
@@ -78,10 +79,13 @@ impl TreeOptions {
 
     /// How many references the builder may add to `primitives`.
     pub(crate) fn room_for(&self, primitives: usize) -> usize {
-        if self.builder == Builder::Sbvh {
-            (primitives as f32 * self.split_budget) as usize
-        } else {
-            0
+        /// Room is handed down in proportion, so thin triangles in one corner need plenty overall.
+        /// This much is 16 MB during the build.
+        const AMPLE: usize = 1 << 19;
+        match (self.builder, self.split_budget) {
+            (Builder::Sbvh, Some(share)) => (primitives as f32 * share) as usize,
+            (Builder::Sbvh, None) => AMPLE.clamp(primitives / 2, 4 * primitives),
+            _ => 0,
         }
     }
 
@@ -92,7 +96,7 @@ impl TreeOptions {
             (Self::COSTS.contains(&self.intersection_cost), "intersection_cost"),
             (Self::BINS.contains(&self.bins), "bins"),
             (Self::LEAF_SIZES.contains(&self.leaf_size), "leaf_size"),
-            (Self::SPLIT_BUDGETS.contains(&self.split_budget), "split_budget"),
+            (self.split_budget.is_none_or(|it| Self::SPLIT_BUDGETS.contains(&it)), "split_budget"),
         ]
         .into_iter()
         .find_map(|(holds, name)| (!holds).then_some(name))

@@ -40,10 +40,10 @@ pub struct BuildArgs {
     #[arg(long, value_name = "N", default_value_t = TreeOptions::default().leaf_size)]
     #[arg(value_parser = within(TreeOptions::LEAF_SIZES), hide_short_help = true)]
     leaf_size: usize,
-    /// The references that sbvh may add, as a share of the triangles
-    #[arg(long, value_name = "SHARE", default_value_t = TreeOptions::default().split_budget)]
+    /// The references that sbvh may add, as a share of the triangles [default: from 4 to 0.5, by size]
+    #[arg(long, value_name = "SHARE")]
     #[arg(value_parser = within(TreeOptions::SPLIT_BUDGETS), hide_short_help = true)]
-    split_budget: f32,
+    split_budget: Option<f32>,
     /// Force an instruction set: avx512, avx2, sse4.2, neon or baseline
     #[arg(long, value_name = "LEVEL", default_value_t, hide_short_help = true)]
     simd: SimdLevel,

@@ -12,8 +12,6 @@ use crate::render::{Film, Pass};
 pub struct Denoiser {
     api: Api,
     device: Handle,
-    /// Keeps the functions of `api` loaded.
-    _library: Library,
 }
 
 /// Why a film was not denoised.
@@ -96,7 +94,9 @@ impl Denoiser {
             // Jobs that share a machine must not all be pinned to its first cores.
             (api.set_device_bool)(device, c"setAffinity".as_ptr(), false);
             (api.commit_device)(device);
-            Self { api, device, _library: library }
+            // Its worker threads can outlive the device, so their code must never be unloaded.
+            std::mem::forget(library);
+            Self { api, device }
         };
         denoiser.check()?;
         Ok(denoiser)

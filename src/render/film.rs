@@ -1,6 +1,7 @@
 //! The picture as it accumulates.
 
 use glam::{Vec3, Vec4};
+use rayon::prelude::*;
 use strum::{Display, EnumCount, EnumString, VariantArray, VariantNames};
 
 use super::{PixelStatistics, Provenance, RenderError, RenderSettings, Window};
@@ -100,13 +101,13 @@ impl Film {
         for pass in
             passes.iter().copied().chain(for_noise).filter(|&pass| pass != Pass::SampleCount)
         {
-            planes[pass as usize] = vec![0.0; pixels * pass.channel_count()];
+            planes[pass as usize] = zeros(pixels * pass.channel_count());
         }
         Self {
             frame_size: settings.size,
             window: settings.window(),
-            rgba: vec![[0.0; 4]; pixels],
-            counts: vec![0; pixels],
+            rgba: zeros(pixels),
+            counts: zeros(pixels),
             passes,
             planes,
             instance_names: Vec::new(),
@@ -282,6 +283,7 @@ impl Film {
     }
 
     /// Merges further samples into a pixel (Chan et al. 1979).
+    #[inline]
     pub(super) fn add(&mut self, pixel: usize, new: &Estimate) {
         let earlier = self.counts[pixel] as f32;
         self.counts[pixel] += new.count;
@@ -290,14 +292,25 @@ impl Film {
         let change = new.rgba - mean;
         self.rgba[pixel] = (mean + change * share).into();
 
-        let mut update = |pass: Pass, update: &dyn Fn(Vec3) -> Vec3| {
-            if let Some(values) = self.planes[pass as usize].as_chunks_mut().0.get_mut(pixel) {
-                *values = update(Vec3::from(*values)).into();
+        if let Some(scatter) = self.triple(Pass::Variance, pixel) {
+            let between = (change * change * (earlier * share)).truncate();
+            *scatter = (*scatter + new.scatter + between).min(Vec3::MAX);
+        }
+        for (pass, value) in [(Pass::Albedo, new.albedo), (Pass::Normal, new.normal)] {
+            if let Some(mean) = self.triple(pass, pixel) {
+                *mean = mean.lerp(value, share);
             }
-        };
-        let between = (change * change * (earlier * share)).truncate();
-        update(Pass::Variance, &|scatter| (scatter + new.scatter + between).min(Vec3::MAX));
-        update(Pass::Albedo, &|albedo| albedo.lerp(new.albedo, share));
-        update(Pass::Normal, &|normal| normal.lerp(new.normal, share));
+        }
     }
+
+    #[inline]
+    fn triple(&mut self, pass: Pass, pixel: usize) -> Option<&mut Vec3> {
+        let values = self.planes[pass as usize].get_mut(3 * pixel..3 * pixel + 3)?;
+        bytemuck::cast_slice_mut(values).first_mut()
+    }
+}
+
+/// Written on all threads now, so that tiles do not wait for fresh pages while they hold the film.
+fn zeros<T: Copy + Default + Send>(len: usize) -> Vec<T> {
+    rayon::iter::repeat_n(T::default(), len).with_min_len(1 << 16).collect()
 }

@@ -43,6 +43,7 @@ impl Samples {
     }
 
     /// Averages a pixel's samples. Any that is not finite is counted in `dropped`, and as black.
+    #[inline]
     pub fn estimate(&mut self, pixel: usize, dropped: &mut u64) -> Estimate {
         let first = pixel << self.sample_bits;
         let slots = first..first + self.sample_count;

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::assembly::{Assembly, Member};
 use super::copies::{Copies, Surface};
 use super::source::Source;
@@ -25,6 +27,8 @@ pub(super) struct Objects<'a> {
     /// `None` while a group is being read.
     groups: HashMap<&'a str, Option<Arc<Assembly>>>,
     shapes: HashMap<String, Arc<Assembly>>,
+    /// Meshes that were made ahead of their objects, by the same key as `shapes`.
+    made: HashMap<String, Result<ShadedMesh>>,
     surfaces: HashMap<&'a str, Arc<Surface>>,
 }
 
@@ -41,8 +45,19 @@ impl<'a> Objects<'a> {
             materials.insert(name.as_str(), store.add_material(material));
         }
         let plain_material = store.add_material(plain_material(false));
-        let (groups, shapes, surfaces) = Default::default();
-        Ok(Self { source, file, files, store, materials, plain_material, groups, shapes, surfaces })
+        let (groups, shapes, made, surfaces) = Default::default();
+        Ok(Self {
+            source,
+            file,
+            files,
+            store,
+            materials,
+            plain_material,
+            groups,
+            shapes,
+            made,
+            surfaces,
+        })
     }
 
     pub fn root(mut self) -> Result<Assembly> {
@@ -63,6 +78,7 @@ impl<'a> Objects<'a> {
         let mut assembly = Assembly::new(Group { lights, cameras, ..Group::default() }, &[]);
         // Rules that give no seed must not all choose the same places.
         let seed = name.bytes().fold(1, |seed, byte| Random::new(seed, byte.into()).bits());
+        self.make_shapes(objects);
         for (index, object) in (0..).zip(objects) {
             let member = self.member(object, Random::new(seed, index).bits())?;
             if object.file.is_some() && member.copies.count() == 1 {
@@ -113,14 +129,26 @@ impl<'a> Objects<'a> {
         self.materials.get(name).copied().ok_or_else(unknown)
     }
 
+    /// Makes the meshes of new shapes on all threads. Their errors wait for their turn.
+    fn make_shapes(&mut self, objects: &[At<Object>]) {
+        let wanted: HashMap<_, _> = (objects.iter())
+            .filter_map(|object| Some((shape::identity(object), (object.shape?, object))))
+            .filter(|(key, _)| !self.shapes.contains_key(key) && !self.made.contains_key(key))
+            .collect();
+        let (material, budget) = (self.plain_material, &self.store.budget);
+        let make = |(key, (shape, object)): (_, (_, &At<Object>))| {
+            (key, shape::mesh(shape, object, material, budget))
+        };
+        self.made.par_extend(wanted.into_par_iter().map(make));
+    }
+
     fn shape(&mut self, shape: Shape, object: &At<Object>) -> Result<Arc<Assembly>> {
         let identity = shape::identity(object);
         if let Some(assembly) = self.shapes.get(&identity) {
             return Ok(assembly.clone());
         }
-        let mesh = self
-            .source
-            .blame(object, shape::mesh(shape, object, self.plain_material, &self.store.budget))?;
+        let mesh = self.made.remove(&identity).expect("its list's shapes are made first");
+        let mesh = self.source.blame(object, mesh)?;
         let group = self.store.add_placed(format!("{shape:?}").to_lowercase(), mesh);
         Ok(self
             .shapes

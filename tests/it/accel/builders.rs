@@ -44,7 +44,7 @@ fn sbvh_beats_sah_on_long_diagonal_triangles() {
     let mesh = long_diagonals();
     let (sah, sbvh) = (
         quality(&mesh, with(Builder::Sah)),
-        quality(&mesh, TreeOptions { split_budget: 4.0, ..with(Builder::Sbvh) }),
+        quality(&mesh, TreeOptions { split_budget: Some(4.0), ..with(Builder::Sbvh) }),
     );
     assert!(
         sbvh.sah_cost < 0.7 * sah.sah_cost && sbvh.sibling_overlap < sah.sibling_overlap,
@@ -68,8 +68,9 @@ fn a_vast_floor_does_not_put_an_end_to_spatial_splits() {
 fn spatial_splits_keep_to_their_budget() {
     let mesh = long_diagonals();
     for split_budget in [0.0, 0.8, 3.0] {
-        let added = quality(&mesh, TreeOptions { split_budget, ..with(Builder::Sbvh) })
-            .duplicated_references() as f32;
+        let added =
+            quality(&mesh, TreeOptions { split_budget: Some(split_budget), ..with(Builder::Sbvh) })
+                .duplicated_references() as f32;
         assert!(
             (1000.0 * split_budget..=2000.0 * split_budget).contains(&added),
             "{added} at {split_budget}"
