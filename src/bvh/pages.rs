@@ -2,6 +2,7 @@ use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
+use rayon::prelude::*;
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -30,6 +31,13 @@ impl<T: Pod> Pages<T> {
         let _ = map.advise(memmap2::Advice::HugePage);
         let start = map.as_ptr().align_offset(HUGE_PAGE);
         Self::Mapped { map, bytes: start..start + size }
+    }
+
+    /// Has the system provide the pages of fresh storage now, on all threads.
+    pub fn touch(&mut self) {
+        if let Self::Mapped { map, bytes } = self {
+            map[bytes.clone()].par_chunks_mut(HUGE_PAGE).for_each(|page| page[0] = 0);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The flags that choose, place and adjust the camera.
 
+use std::cell::OnceCell;
 use std::f32::consts::TAU;
 use std::str::FromStr;
 
@@ -50,35 +51,54 @@ enum ProjectionKind {
 
 /// A camera that is set up once, and then follows an animation or a turntable.
 pub struct Viewpoint {
-    camera: Camera,
-    /// The scene's camera that it moves with, unless a flag has placed it.
-    mount: Option<usize>,
-    /// What a turntable turns about.
-    pivot: Option<Vec3>,
+    args: CameraArgs,
+    /// What stands in for the scene's own camera, if anything does.
+    framed: Option<Camera>,
+    turns: bool,
+    /// Of the whole animation, and found only if it is needed.
+    middle: OnceCell<Vec3>,
 }
 
 impl Viewpoint {
+    fn middle(&self, scene: &Scene) -> Vec3 {
+        let of_scene = || Subject::new(scene).bounds().centre().into();
+        *self.middle.get_or_init(|| self.args.look_at.map_or_else(of_scene, Vec3::from))
+    }
+
     /// The camera in the scene as it is posed now, after this share of a whole turn.
-    pub fn at(&self, scene: &Scene, turn: f32) -> Camera {
-        let mounted = self.mount.map_or(&self.camera, |index| &scene.cameras[index]);
-        let mut world_from_camera = mounted.world_from_camera;
-        if let Some(pivot) = self.pivot {
-            world_from_camera = Affine3::from_translation(pivot)
-                * Affine3::from_rotation_y(TAU * turn)
-                * Affine3::from_translation(-pivot)
-                * world_from_camera;
+    pub fn at(&self, scene: &Scene, turn: f32) -> Result<Camera> {
+        let (args, chosen) = (&self.args, self.args.chosen(scene)?);
+        let mut camera =
+            self.framed.as_ref().or(chosen).context("the scene has no camera")?.clone();
+        if self.framed.is_none() {
+            camera.projection = args.adjusted(Some(camera.projection))?;
         }
-        Camera { world_from_camera, ..self.camera.clone() }
+        let eye = args.eye.map_or(camera.world_from_camera.translation, Vec3::from);
+        if args.is_moved() {
+            camera.world_from_camera = look_at(eye, self.middle(scene))
+                .context("the camera stands where it should look; give --look-at")?;
+        }
+        let back = camera.world_from_camera.matrix3.z_axis;
+        let depth = || (eye - self.middle(scene)).dot(back).abs().max(1e-9);
+        args.focus(&mut camera.projection, chosen.map(|camera| camera.projection), depth);
+        if self.turns {
+            camera.world_from_camera = Affine3::from_translation(self.middle(scene))
+                * Affine3::from_rotation_y(TAU * turn)
+                * Affine3::from_translation(-self.middle(scene))
+                * camera.world_from_camera;
+        }
+        Ok(camera)
     }
 }
 
 impl CameraArgs {
-    fn index(&self, scene: &Scene) -> Result<usize> {
-        Ok(self.camera.as_ref().map_or(Ok(0), |wanted| find_camera(scene, wanted))?)
+    fn chosen<'a>(&self, scene: &'a Scene) -> Result<Option<&'a Camera>> {
+        let index = self.camera.as_ref().map_or(Ok(0), |wanted| find_camera(scene, wanted))?;
+        Ok(scene.cameras.get(index))
     }
 
-    fn chosen<'a>(&self, scene: &'a Scene) -> Result<Option<&'a Camera>> {
-        Ok(scene.cameras.get(self.index(scene)?))
+    fn is_moved(&self) -> bool {
+        self.eye.is_some() || self.look_at.is_some()
     }
 
     /// The width over the height that suits the camera, if it has a wish.
@@ -92,39 +112,39 @@ impl CameraArgs {
 
     /// The camera for a picture of this width over height, which `turns` for a turntable.
     pub fn resolve(&self, scene: &Scene, aspect_ratio: f32, turns: bool) -> Result<Viewpoint> {
-        let whole = Subject::new(scene);
-        let middle = || self.look_at.map_or_else(|| whole.bounds().centre().into(), Vec3::from);
-        let pivot = turns.then(middle);
+        let mut viewpoint =
+            Viewpoint { args: self.clone(), framed: None, turns, middle: OnceCell::new() };
         let chosen = self.chosen(scene)?;
-        let projection = self.adjusted(chosen.map(|camera| camera.projection))?;
-        let mut camera = match (chosen, self.orbit) {
-            (Some(camera), None) => Camera { projection, ..camera.clone() },
-            (_, angles) => {
-                let angles = angles.map(|angles| angles.map(f32::to_radians));
-                let orbit = angles.map(|[azimuth, elevation]| Orbit { azimuth, elevation });
-                orbit.unwrap_or_default().frame(
-                    pivot.map_or(whole, |it| whole.turning_about(it)),
-                    projection,
-                    aspect_ratio,
-                )
+        if chosen.is_none() || self.orbit.is_some() {
+            let projection = self.adjusted(chosen.map(|camera| camera.projection))?;
+            // With an eye, framing would decide nothing but the height of a parallel view.
+            let is_placed =
+                self.eye.is_some() && !matches!(projection, Projection::Orthographic { .. });
+            let nothing = Scene::default();
+            let mut subject = Subject::new(if is_placed { &nothing } else { scene });
+            if turns {
+                subject = subject.turning_about(viewpoint.middle(scene));
             }
-        };
-
-        let eye = self.eye.map_or(camera.world_from_camera.translation, Vec3::from);
-        let is_moved = self.eye.is_some() || self.look_at.is_some();
-        if is_moved {
-            let transform = look_at(eye, middle());
-            camera.world_from_camera =
-                transform.context("the camera stands where it should look; give --look-at")?;
+            let angles = self.orbit.map(|angles| angles.map(f32::to_radians));
+            let orbit = angles.map(|[azimuth, elevation]| Orbit { azimuth, elevation });
+            viewpoint.framed =
+                Some(orbit.unwrap_or_default().frame(subject, projection, aspect_ratio));
         }
-        let back = camera.world_from_camera.matrix3.z_axis;
-        let depth = || (eye - middle()).dot(back).abs().max(1e-9);
-        let original = chosen.map(|camera| camera.projection);
-        match (&mut camera.projection, original) {
+        Ok(viewpoint)
+    }
+
+    /// Suits a projection to the `depth` of what the camera faces. `original` is that of the scene's camera.
+    fn focus(
+        &self,
+        projection: &mut Projection,
+        original: Option<Projection>,
+        depth: impl Fn() -> f32,
+    ) {
+        match (projection, original) {
             (Projection::Perspective { lens_radius, focus_distance, .. }, _) => {
                 let had_focus =
                     matches!(original, Some(Projection::Perspective { lens_radius: 1e-30.., .. }));
-                let must_focus = *lens_radius > 0.0 && (is_moved || !had_focus);
+                let must_focus = *lens_radius > 0.0 && (self.is_moved() || !had_focus);
                 *focus_distance =
                     self.focus_distance.or(must_focus.then(depth)).unwrap_or(*focus_distance);
             }
@@ -137,8 +157,6 @@ impl CameraArgs {
             }
             _ => {}
         }
-        let is_mounted = chosen.is_some() && self.orbit.is_none() && !is_moved;
-        Ok(Viewpoint { camera, mount: is_mounted.then_some(self.index(scene)?), pivot })
     }
 
     fn adjusted(&self, original: Option<Projection>) -> Result<Projection> {

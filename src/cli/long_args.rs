@@ -19,7 +19,7 @@ pub struct LongArgs {
     pub resume: bool,
     /// Render share I of N of the samples, counting from 0, for `apexray merge`
     #[arg(long, value_name = "I/N", value_parser = share, conflicts_with = "noise")]
-    shard: Option<[u32; 2]>,
+    pub shard: Option<[u32; 2]>,
     /// Write the picture so far about this often
     #[arg(long, value_name = "SECONDS", default_value = "30")]
     #[arg(value_parser = within(0.0..=1e9).map(Duration::from_secs_f64))]

@@ -119,16 +119,15 @@ impl Outputs {
 
     /// All that shapes the files besides the film.
     pub fn style(&self) -> String {
-        format!("{:?}", (self.png, &self.passes, self.denoiser.is_some()))
+        let (png, exr) = (self.has_png().then_some(self.png), self.exr_path().map(|_| self.exr));
+        format!("{:?}", (png, exr, &self.passes, self.denoiser.is_some()))
     }
 
-    /// Whether every file exists, and each PNG has this note.
+    /// Whether every file has this note.
     pub fn are_written(&self, note: &str) -> bool {
-        self.exrs.iter().all(|file| file.path().exists())
-            && self
-                .pngs
-                .iter()
-                .all(|(file, _)| Png::read_note(file.path()).as_deref() == Some(note))
+        let exrs = self.exrs.iter().map(|file| Exr::read_note(file.path()));
+        let pngs = self.pngs.iter().map(|(file, _)| Png::read_note(file.path()));
+        exrs.chain(pngs).all(|found| found.as_deref() == Some(note))
     }
 
     /// The passes that the film needs besides those that the user asked for.
@@ -147,7 +146,7 @@ impl Outputs {
     }
 
     /// Writes every file that it can, noisy if denoising fails, and then reports the first failure.
-    /// Each PNG gets the `note`.
+    /// Each that is as it was asked for gets the `note`.
     pub fn write(&self, film: &Film, note: Option<&str>) -> Result<()> {
         self.write_edited(film, note, &|_| {}, &|png| png)
     }
@@ -162,11 +161,13 @@ impl Outputs {
     ) -> Result<()> {
         let attempt = self.denoiser.as_ref().map(|denoiser| denoiser.denoise(film));
         let denoised = attempt.as_ref().and_then(|attempt| attempt.as_ref().ok());
+        let note = note.filter(|_| denoised.is_some() == self.denoiser.is_some());
         let exrs = self.exrs.iter().map(|file| {
             let mut exr = Exr::new(film, &self.exr);
             if let Some(denoised) = denoised {
                 exr.set_denoised(denoised);
             }
+            note.inspect(|note| exr.add_note(note));
             edit_exr(&mut exr);
             exr.write(file)
         });
@@ -175,7 +176,6 @@ impl Outputs {
                 Some(pass) => Png::of_pass(film, pass, self.png.depth)?,
                 None => edit_png(self.develop(denoised.unwrap_or(film))),
             };
-            let note = note.filter(|_| denoised.is_some() == self.denoiser.is_some());
             Some(note.into_iter().fold(png, Png::with_note).write(file))
         });
         let outcomes: Vec<_> = exrs.chain(pngs).collect();

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use apexray::render::{Outcome, Provenance, World};
 
 use super::common::{SceneArgs, build};
@@ -58,8 +58,9 @@ impl RenderArgs {
         self.overlay.prepare(&mut settings, &outputs)?;
         let has_exr = outputs.exr_path().is_some();
         let shard = self.long.prepare(&mut settings, has_exr, first.is_some())?;
+        let camera = viewpoint.at(&scene, 0.0)?;
         let record = (has_exr || first.is_some())
-            .then(|| Provenance::new(&scene, &viewpoint.at(&scene, 0.0), &settings, shard));
+            .then(|| Provenance::new(&scene, &camera, &settings, shard));
 
         let [width, height] = settings.window().size.map(u64::from);
         let paths = width * height * settings.samples.len() as u64;
@@ -78,7 +79,6 @@ impl RenderArgs {
             _ => {
                 let end = if self.common.load.plays { duration.max(start) } else { start };
                 render_frames(&mut shoot, &frames, start..end)
-                    .with_context(|| format!("{:?}", self.scene))
             }
         }?;
         Ok(if outcome == Outcome::Cancelled { INTERRUPTED.into() } else { ExitCode::SUCCESS })

@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::ops::Range;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use apexray::output::Meter;
 use apexray::render::{Outcome, RenderSettings, Totals};
+use apexray::scene::scattered_shares;
 use serde_json::{Value, json};
 
 use super::frame_args::Frame;
@@ -14,42 +15,42 @@ use super::shoot::Shoot;
 use super::summary::{describe, mean_samples, report_totals};
 
 /// The views from which the one exposure is found.
-const METERED_VIEWS: u32 = 4;
+const METERED_VIEWS: usize = 5;
 const PHASES: [&str; 3] = ["update", "render", "write"];
 
 /// `span` is the stretch of the animation that plays, whichever frames are rendered now.
 pub fn render_frames(shoot: &mut Shoot, frames: &[Frame], span: Range<f32>) -> Result<Outcome> {
     let plays = frames.iter().any(|frame| frame.time != span.start) || !span.is_empty();
-    if shoot.outputs.has_png() && shoot.outputs.png.exposure.is_none() {
+    let needs_exposure = shoot.outputs.has_png() || shoot.long.shard.is_some();
+    if needs_exposure && shoot.outputs.png.exposure.is_none() {
         let stops = meter(shoot, span)?;
         shoot.outputs.png.exposure = Some(stops);
+        shoot.record.iter_mut().for_each(|record| record.set_exposure(stops));
         shoot.report.set("exposure", stops);
     }
-    let (mut entries, mut totals, mut outcome) = (Vec::new(), Totals::default(), Outcome::Finished);
-    for &frame in frames {
-        entries.push(render_frame(shoot, frame, plays, &mut totals)?);
-        if is_interrupted() {
-            outcome = Outcome::Cancelled;
-            break;
-        }
-    }
+    let (mut entries, mut totals) = (Vec::new(), Totals::default());
+    let done = frames.iter().take_while(|_| !is_interrupted()).try_for_each(|&frame| {
+        let entry = render_frame(shoot, frame, plays, &mut totals);
+        entry.map(|entry| entries.push(entry)).with_context(|| format!("frame {}", frame.number))
+    });
+    let outcome = if is_interrupted() { Outcome::Cancelled } else { Outcome::Finished };
     shoot.report.set("size", shoot.settings.window().size);
-    shoot.report.set("outcome", outcome.to_string());
+    shoot.report.set("outcome", if done.is_ok() { outcome.to_string() } else { "failed".into() });
     shoot.report.set("frames", entries);
     report_totals(&totals, &mut shoot.report);
-    shoot.report.write()?;
-    Ok(outcome)
+    done.and(shoot.report.write()).map(|()| outcome)
 }
 
 /// It looks at the same views for any choice of frames, so that machines which share them agree.
 fn meter(Shoot { world, viewpoint, settings, .. }: &mut Shoot, span: Range<f32>) -> Result<f32> {
     let mut meter = Meter::new(settings);
-    for view in 0..METERED_VIEWS {
-        let share = (view as f32 + 0.5) / METERED_VIEWS as f32;
-        if !span.is_empty() {
-            world.seek(span.start + share * (span.end - span.start))?;
+    for share in scattered_shares().take(METERED_VIEWS) {
+        // A view that fails is refused only if it is one of the frames.
+        if (span.is_empty() || world.seek(span.start + share * (span.end - span.start)).is_ok())
+            && let Ok(camera) = viewpoint.at(world.scene(), share)
+        {
+            meter.read(world, &camera)?;
         }
-        meter.read(world, &viewpoint.at(world.scene(), share))?;
     }
     Ok(meter.exposure())
 }
@@ -66,13 +67,11 @@ fn render_frame(
     let mut entry = json!(update.transpose()?.unwrap_or_default());
     (entry["frame"], entry["time"]) = (frame.number.into(), frame.time.into());
 
-    let camera = shoot.viewpoint.at(shoot.world.scene(), frame.turn);
+    let camera = shoot.viewpoint.at(shoot.world.scene(), frame.turn)?;
     shoot.record.iter_mut().for_each(|record| record.repose(shoot.world.scene(), &camera));
     shoot.outputs.open(Some(frame.number))?;
     let (film, note, title) = (shoot.film()?, note(shoot), format!("frame {}: ", frame.number));
-    let is_done = shoot.long.resume
-        && shoot.outputs.are_written(&note)
-        && (shoot.outputs.exr_path().is_none() || film.is_finished(&shoot.settings));
+    let is_done = shoot.long.resume && shoot.outputs.are_written(&note);
     let rendering = (!is_done).then(|| shoot.render(film, &camera, Some(&note))).transpose()?;
     for (phase, before) in PHASES.into_iter().zip(before) {
         entry["seconds"][phase] = (shoot.report.seconds(phase) - before).into();
@@ -94,7 +93,7 @@ fn render_frame(
     Ok(entry)
 }
 
-/// What a finished PNG holds, by which a later run knows that it would write the same.
+/// What a finished file holds, by which a later run knows that it would write the same.
 fn note(Shoot { record, settings, outputs, overlay, .. }: &Shoot) -> String {
     let RenderSettings { samples, noise, time_limit, .. } = settings;
     json!([record, samples, noise, time_limit, outputs.style(), format!("{overlay:?}")]).to_string()

@@ -28,7 +28,7 @@ pub struct Shoot<'a> {
 impl Shoot<'_> {
     /// A run of one picture, with its report.
     pub fn still(&mut self) -> Result<Outcome> {
-        let camera = self.viewpoint.at(self.world.scene(), 0.0);
+        let camera = self.viewpoint.at(self.world.scene(), 0.0)?;
         let rendering = self.render(self.film()?, &camera, None)?;
         report_statistics(&self.world, &rendering.film, &mut self.report);
         report_picture(&rendering, &mut self.report);
@@ -43,7 +43,7 @@ impl Shoot<'_> {
         self.long.film(Film::new(&self.settings, self.record.clone())?, self.outputs.exr_path())
     }
 
-    /// Fills the film and writes it. Unless that is interrupted, each PNG gets the `note`.
+    /// Fills the film and writes it. Unless that is interrupted, each file gets the `note`.
     pub fn render(&mut self, film: Film, camera: &Camera, note: Option<&str>) -> Result<Rendering> {
         let Self { world, settings, outputs, long, overlay, report, .. } = self;
         let save = |film: &Film, note| overlay.write(outputs, world, camera, film, note);

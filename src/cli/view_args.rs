@@ -58,7 +58,7 @@ impl ViewArgs {
         };
         settings.validate()?;
         Ok((
-            self.camera.resolve(scene, size[0] as f32 / size[1] as f32, false)?.at(scene, 0.0),
+            self.camera.resolve(scene, size[0] as f32 / size[1] as f32, false)?.at(scene, 0.0)?,
             settings,
         ))
     }

@@ -11,7 +11,7 @@ use exr::prelude::{Compression, IntegerBounds, LineOrder, Text, Vec2, f16};
 use rayon::prelude::*;
 use strum::{Display, EnumString, VariantNames};
 
-use super::{OutputFile, WriteError};
+use super::{NOTE, OutputFile, WriteError};
 use crate::render::{Film, Pass};
 
 /// How an EXR is packed. None of these loses anything.
@@ -108,6 +108,11 @@ impl<'a> Exr<'a> {
     /// Adds a text attribute, as UTF-8.
     pub fn add_attribute(&mut self, name: impl Into<String>, text: impl Into<String>) {
         self.attributes.push((name.into(), text.into()));
+    }
+
+    /// Stores some text beside the pixels.
+    pub fn add_note(&mut self, note: &str) {
+        self.add_attribute(NOTE, note);
     }
 
     /// Replaces the file.

@@ -10,6 +10,7 @@ use exr::prelude::{FlatSamples, Vec2, read_first_flat_layer_from_file};
 use strum::VariantArray;
 
 use super::exr::{channel_names, names_attribute};
+use super::{Exr, NOTE};
 use crate::render::{Film, Pass, Provenance, RenderError, RenderSettings, Window};
 
 /// A file is not a picture that can be continued.
@@ -42,6 +43,14 @@ enum Cause {
 /// The film that an EXR was written from. Of a denoised one, it is the noisy picture.
 pub fn read_film(path: &Path) -> Result<Film, ReadError> {
     read(path).map_err(|source| ReadError { path: path.into(), source })
+}
+
+impl Exr<'_> {
+    /// The [note](Self::add_note) in a file, if it is an EXR that has one.
+    pub fn read_note(path: &Path) -> Option<String> {
+        let meta = MetaData::read_from_file(path, false).ok()?;
+        String::from_utf8(text(meta.headers.first()?, NOTE)?.into()).ok()
+    }
 }
 
 fn read(path: &Path) -> Result<Film, Cause> {

@@ -38,6 +38,9 @@ impl Meter {
 
     /// The [`automatic_exposure`] of all the views together.
     pub fn exposure(&self) -> f32 {
+        if self.pixels.is_empty() {
+            return 0.0;
+        }
         let width = self.settings.size[0].max(1);
         automatic_exposure(&Film::from_rgba(
             [width, self.pixels.len() as u32 / width],

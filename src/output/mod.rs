@@ -17,3 +17,6 @@ pub use exr::{Exr, ExrCompression, ExrOptions};
 pub use exr_read::{ReadError, read_film};
 pub use file::{OutputFile, WriteError};
 pub use meter::Meter;
+
+/// The name under which a picture keeps a note from whoever wrote it.
+const NOTE: &str = "apexray/note";

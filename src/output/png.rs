@@ -10,7 +10,7 @@ use png::ColorType;
 use rayon::prelude::*;
 use strum::{Display, EnumString, VariantNames};
 
-use super::{OutputFile, WriteError, automatic_exposure, pass_view, tone};
+use super::{NOTE, OutputFile, WriteError, automatic_exposure, pass_view, tone};
 use crate::render::{Film, Pass};
 use crate::scene::ToneMap;
 use crate::simd::wide::{Float, Int, Vector, lanes};
@@ -67,9 +67,6 @@ impl Layout {
     }
 }
 
-/// The keyword of the text chunk that holds a note.
-const NOTE: &str = "apexray/note";
-
 impl Png {
     /// Exposes and tone-maps a film. It has an alpha channel only if a pixel needs one.
     pub fn new(film: &Film, options: &PngOptions) -> Self {
@@ -117,9 +114,11 @@ impl Png {
         Self { note: Some(note.into()), ..self }
     }
 
-    /// The note in a file, if it is a PNG that has one.
+    /// The note in a file, if it is a whole PNG that has one.
     pub fn read_note(path: &Path) -> Option<String> {
-        let reader = png::Decoder::new(BufReader::new(File::open(path).ok()?)).read_info().ok()?;
+        let mut reader =
+            png::Decoder::new(BufReader::new(File::open(path).ok()?)).read_info().ok()?;
+        reader.finish().ok()?;
         let mut chunks = reader.info().uncompressed_latin1_text.iter();
         chunks.find(|chunk| chunk.keyword == NOTE).map(|chunk| chunk.text.clone())
     }

@@ -150,20 +150,16 @@ impl Film {
         film
     }
 
-    /// Whether it can take the samples of a render.
-    pub(super) fn suits(&self, settings: &RenderSettings) -> bool {
-        let has_variance = !self.planes[Pass::Variance as usize].is_empty();
-        (self.frame_size, self.window) == (settings.size, settings.window())
-            && self.passes.iter().all(|&pass| settings.wants(pass))
-            && (has_variance || settings.noise.is_none())
-    }
-
-    /// Checks that, and makes room for their statistics.
+    /// Checks that it can take the samples of a render, and makes room for their statistics.
     pub(super) fn adopt(&mut self, settings: &RenderSettings) -> Result<(), RenderError> {
+        let has_variance = !self.planes[Pass::Variance as usize].is_empty();
+        let fits = (self.frame_size, self.window) == (settings.size, settings.window())
+            && self.passes.iter().all(|&pass| settings.wants(pass))
+            && (has_variance || settings.noise.is_none());
         if settings.statistics {
             self.statistics.resize(self.counts.len(), PixelStatistics::default());
         }
-        if self.suits(settings) { Ok(()) } else { Err(RenderError::WrongFilm) }
+        if fits { Ok(()) } else { Err(RenderError::WrongFilm) }
     }
 
     /// Shows `visit` all that samples change in some blocks, in runs of words and in a fixed order.

@@ -6,7 +6,9 @@
 use bytemuck::NoUninit;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::scene::{Camera, EnvironmentSource, LightKind, Projection, Scene};
+use crate::scene::{
+    Animation, Camera, EnvironmentSource, LightKind, Projection, Scene, ShadedMesh,
+};
 use crate::shading::{AlphaMode, Image, Material, Param, Texels};
 
 struct Hasher(Xxh3);
@@ -31,6 +33,10 @@ impl Hasher {
             Texels::U16(values) => self.add(values),
             Texels::F32(values) => self.add(values),
         }
+    }
+
+    fn shape(&mut self, mesh: &ShadedMesh) {
+        self.add(mesh.mesh.positions()).add(&mesh.normals);
     }
 
     fn param<T: NoUninit>(&mut self, param: Param<T>) {
@@ -71,8 +77,23 @@ impl Hasher {
 }
 
 /// The hash of each part that no animation changes, by name.
-pub(super) fn of_look(scene: &Scene) -> [(&'static str, String); 2] {
+pub(super) fn of_fixed(scene: &Scene) -> [(&'static str, String); 3] {
     let _span = tracing::info_span!("fingerprint").entered();
+    let geometry = |hasher: &mut Hasher| {
+        let [deforms, moves] = Animation::changes(scene);
+        for (it, deforms) in scene.meshes.iter().zip(deforms) {
+            hasher.add(it.mesh.triangles()).add(&it.colors);
+            it.uv_sets.iter().for_each(|uv| _ = hasher.add(uv));
+            if !deforms {
+                hasher.shape(it);
+            }
+        }
+        for (it, moves) in scene.instances.iter().zip(moves) {
+            hasher
+                .add(&[it.mesh])
+                .add((!moves).then(|| it.world_from_object.to_cols_array()).as_slice());
+        }
+    };
     let materials = |hasher: &mut Hasher| {
         scene.materials.iter().for_each(|material| hasher.material(material));
         scene.images.iter().for_each(|image| _ = hasher.image(image));
@@ -95,23 +116,17 @@ pub(super) fn of_look(scene: &Scene) -> [(&'static str, String); 2] {
             }
         };
     };
-    [("materials", Hasher::finish(materials)), ("environment", Hasher::finish(environment))]
+    let (geometry, materials) =
+        rayon::join(|| Hasher::finish(geometry), || Hasher::finish(materials));
+    [("geometry", geometry), ("materials", materials), ("environment", Hasher::finish(environment))]
 }
 
 /// The hash of each other part.
-pub(super) fn of_pose(scene: &Scene, camera: &Camera) -> [(&'static str, String); 3] {
-    let _span = tracing::info_span!("fingerprint").entered();
-    let geometry = |hasher: &mut Hasher| {
-        for it in &scene.meshes {
-            hasher
-                .add(it.mesh.positions())
-                .add(it.mesh.triangles())
-                .add(&it.normals)
-                .add(&it.colors);
-            it.uv_sets.iter().for_each(|uv| _ = hasher.add(uv));
-        }
-        for it in &scene.instances {
-            hasher.add(&it.world_from_object.to_cols_array()).add(&[it.mesh]);
+pub(super) fn of_moving(scene: &Scene, camera: &Camera) -> [(&'static str, String); 3] {
+    let pose = |hasher: &mut Hasher| {
+        scene.animation.deforming_meshes().for_each(|mesh| hasher.shape(&scene.meshes[mesh]));
+        for instance in scene.animation.moving_instances() {
+            hasher.add(&scene.instances[instance].world_from_object.to_cols_array());
         }
     };
     let lights = |hasher: &mut Hasher| {
@@ -139,7 +154,7 @@ pub(super) fn of_pose(scene: &Scene, camera: &Camera) -> [(&'static str, String)
         };
     };
     [
-        ("geometry", Hasher::finish(geometry)),
+        ("pose", Hasher::finish(pose)),
         ("lights", Hasher::finish(lights)),
         ("camera", Hasher::finish(view)),
     ]

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::fingerprint::{of_look, of_pose};
+use super::fingerprint::{of_fixed, of_moving};
 use super::{Film, RenderSettings};
 use crate::scene::{Background, Camera, Scene, SceneSettings, ToneMap};
 
@@ -106,11 +106,14 @@ impl Provenance {
             ("background", background),
             ("strategy", settings.strategy.to_string()),
         ];
-        let (look, pose) = rayon::join(|| of_look(scene), || of_pose(scene, camera));
         Self {
             version: Self::VERSION,
             settings: named.map(owned).into(),
-            fingerprints: look.into_iter().chain(pose).map(owned).collect(),
+            fingerprints: of_fixed(scene)
+                .into_iter()
+                .chain(of_moving(scene, camera))
+                .map(owned)
+                .collect(),
             samples: settings.samples.start..settings.samples.start,
             shard,
             exposure: scene.settings.exposure,
@@ -118,9 +121,14 @@ impl Provenance {
         }
     }
 
-    /// Follows the scene to another frame of its animation, without hashing its images again.
+    /// Follows the scene to another frame of its animation, and hashes only what moves.
     pub fn repose(&mut self, scene: &Scene, camera: &Camera) {
-        self.fingerprints.extend(of_pose(scene, camera).map(owned));
+        self.fingerprints.extend(of_moving(scene, camera).map(owned));
+    }
+
+    /// Asks for this exposure in place of the scene's.
+    pub fn set_exposure(&mut self, stops: f32) {
+        self.exposure = Some(stops);
     }
 
     /// The exposure and tone map that the scene asked for.

@@ -128,13 +128,6 @@ impl<'a> Schedule<'a> {
     }
 }
 
-impl Film {
-    /// Whether a render with these settings would add nothing to it.
-    pub fn is_finished(&self, settings: &RenderSettings) -> bool {
-        self.suits(settings) && Schedule::new(settings).next_round(self).is_none()
-    }
-}
-
 /// The next count at which a block is judged. These are fixed, so that a resumed render stops
 /// where an unbroken one would.
 fn next_check(count: u32) -> u32 {

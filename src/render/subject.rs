@@ -1,18 +1,20 @@
 //! How far a scene reaches, for a camera that is to keep all of it in view.
 
-use glam::{Affine3, Mat3, Vec2, Vec3, Vec3A, Vec3Swizzles};
+use std::sync::OnceLock;
+
+use glam::{Mat3, Vec2, Vec3, Vec3A, Vec3Swizzles};
 use rayon::prelude::*;
 
 use crate::geometry::Instance;
 use crate::math::Aabb;
-use crate::scene::Scene;
+use crate::scene::{Animation, Scene};
 
 /// With more triangles than this in all instances, framing uses the corners of each mesh's box.
 const EXACT_TRIANGLES: usize = 1 << 21;
 /// An animation is looked at this many times, from its start to its end.
-const POSES: u32 = 33;
+const POSES: usize = 48;
 
-/// A scene in every pose that its animation gives it. What is framed so never leaves the picture.
+/// A scene in poses from all over its animation, so that one view suits every frame.
 #[derive(Clone, Copy, Debug)]
 pub struct Subject<'a> {
     scene: &'a Scene,
@@ -59,41 +61,46 @@ impl<'a> Subject<'a> {
                 )
             }
         };
-        let animation = &self.scene.animation;
-        let bounds =
-            if animation.moving_instances().chain(animation.deforming_meshes()).next().is_none() {
-                union_over_points(self.scene, of_point)
-            } else {
-                let mut scene = self.scene.clone();
-                let of_pose = |pose: u32| {
-                    // A pose that is out of range is refused when it is rendered.
-                    scene.set_time(animation.duration() * pose as f32 / (POSES - 1) as f32).ok()?;
-                    Some(union_over_points(&scene, of_point))
-                };
-                (0..POSES).filter_map(of_pose).collect()
-            };
+        let [deforms, moves] = Animation::changes(self.scene);
+        let (changing, still): (Vec<_>, Vec<_>) = (0..moves.len() as u32).partition(|&it| {
+            moves[it as usize] || deforms[self.scene.instances[it as usize].mesh as usize]
+        });
+        let mut bounds = union_over_points(self.scene, &still, of_point);
+        if !changing.is_empty() {
+            let mut scene = self.scene.clone();
+            for time in self.scene.animation.telling_times().take(POSES) {
+                // A pose that is out of range is refused when it is rendered.
+                if scene.set_time(time).is_ok() {
+                    bounds = bounds.union(union_over_points(&scene, &changing, of_point));
+                }
+            }
+        }
         if bounds.min.z <= bounds.max.z { bounds } else { Aabb::new(Vec3A::NEG_ONE, Vec3A::ONE) }
     }
 }
 
-fn union_over_points(scene: &Scene, of_point: impl Fn(Vec3) -> Aabb + Sync) -> Aabb {
+fn union_over_points(
+    scene: &Scene,
+    instances: &[u32],
+    of_point: impl Fn(Vec3) -> Aabb + Sync,
+) -> Aabb {
+    let instances = instances.par_iter().map(|&index| &scene.instances[index as usize]);
     let mesh_of = |instance: &Instance| &scene.meshes[instance.mesh as usize].mesh;
-    let triangles: usize = scene.instances.iter().map(|it| mesh_of(it).triangles().len()).sum();
-    let is_exact = triangles <= EXACT_TRIANGLES || scene.instances.len() == scene.meshes.len();
-    let outlines: Vec<_> = (scene.meshes.par_iter())
-        .map(|shaded| {
-            let points = shaded.mesh.used_positions();
-            if is_exact || points.is_empty() {
+    let placed: usize = instances.clone().map(|it| mesh_of(it).triangles().len()).sum();
+    let stored: usize = scene.meshes.iter().map(|it| it.mesh.triangles().len()).sum();
+    let outlines: Vec<_> = scene.meshes.iter().map(|_| OnceLock::new()).collect();
+    let of_instance = |instance: &Instance| {
+        let outline = outlines[instance.mesh as usize].get_or_init(|| {
+            let points = mesh_of(instance).used_positions();
+            if placed <= EXACT_TRIANGLES.max(stored) || points.is_empty() {
                 return points;
             }
             Aabb::of_points(points.iter().copied()).corners().to_vec().into()
-        })
-        .collect();
-    let of_instance = |instance: &Instance| {
-        let transform: &Affine3 = &instance.world_from_object;
-        let points = outlines[instance.mesh as usize].iter();
-        points.map(|&point| of_point(transform.transform_point3(point))).collect()
+        });
+        outline
+            .iter()
+            .map(|&point| of_point(instance.world_from_object.transform_point3(point)))
+            .collect()
     };
-    let instances = scene.instances.par_iter().filter(|instance| !instance.is_singular());
-    instances.map(of_instance).reduce(|| Aabb::EMPTY, Aabb::union)
+    instances.filter(|it| !it.is_singular()).map(of_instance).reduce(|| Aabb::EMPTY, Aabb::union)
 }

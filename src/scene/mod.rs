@@ -11,7 +11,7 @@ mod shaded_mesh;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub use animation::{Animation, PoseError};
+pub use animation::{Animation, PoseError, scattered_shares};
 pub use camera::{Camera, Projection};
 pub use environment::{Environment, EnvironmentSource};
 pub use light::{Light, LightKind};
@@ -72,11 +72,24 @@ impl Scene {
     /// Whether a material is meant to light the scene. One that is no brighter than white is a
     /// label or a status light, unless it is a plain panel in a scene that was composed for a camera.
     pub fn has_lamp(&self) -> bool {
-        self.materials.iter().any(|Material { emission, .. }| {
+        let is_lamp = |material: u32| {
+            let emission = &self.materials[material as usize].emission;
             let strength = emission.factor.max_element();
             strength > 1.0
                 || (strength > 0.0 && emission.texture.is_none() && !self.cameras.is_empty())
-        })
+        };
+        let has_own: Vec<_> = (self.meshes.iter())
+            .map(|mesh| mesh.parts.iter().any(|part| is_lamp(part.material)))
+            .collect();
+        let any_own = |instances: &[Instance]| instances.iter().any(|it| has_own[it.mesh as usize]);
+        let before_runs = self
+            .instance_runs
+            .first()
+            .map_or(self.instances.len(), |run| run.first_instance as usize);
+        any_own(&self.instances[..before_runs])
+            || self
+                .runs()
+                .any(|(run, instances)| run.material.map_or_else(|| any_own(instances), is_lamp))
     }
 }
 

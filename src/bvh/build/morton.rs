@@ -34,6 +34,8 @@ pub(super) fn sort(mut references: References, level: SimdLevel) -> References {
 
     // Each chunk gets its own stretch of each bucket, which keeps the sort stable.
     let mut sorted = References::with_room(references.len(), 0);
+    // Every chunk writes all over it, so they would otherwise queue for each fresh page.
+    sorted.storage.touch();
     let mut stretches: Vec<Vec<_>> = counts.iter().map(|_| Vec::with_capacity(DIGITS)).collect();
     let mut rest = &mut sorted[..];
     for bucket in 0..DIGITS {

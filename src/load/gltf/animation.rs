@@ -150,6 +150,7 @@ impl Keys<'_> {
         );
         let track = Track { times, keys: keys as u32, values, interpolation };
         self.rig.duration = self.rig.duration.max(track.end(&self.rig.numbers));
+        self.rig.densest = self.rig.densest.filter(|it| it.keys >= track.keys).or(Some(track));
         self.by_node.entry(node).or_default()[path] = Some(track);
         Ok(())
     }

@@ -94,6 +94,7 @@ impl Placer<'_> {
         let copies = placement::copies(self.document, &node.extensions.instancing)
             .at(|| "EXT_mesh_gpu_instancing")?;
 
+        let mirror = self.placed.meshes[stored as usize - self.first_mesh].pose.mirror();
         let group = &mut self.placed.group;
         let (first, mut bindings) = (group.instances.len(), Vec::new());
         let mut bind = |parent: u32, node_from_copy: Affine3| {
@@ -104,7 +105,7 @@ impl Placer<'_> {
         };
         let transforms = copies.map(|node_from_copy| {
             in_rig.into_iter().for_each(|node| bind(node, node_from_copy));
-            world_from_node * node_from_copy
+            world_from_node * node_from_copy * mirror
         });
         group.begin_run(if node.name.is_empty() { &mesh.name } else { &node.name }, None);
         group.place_mesh(stored, transforms)?;
@@ -128,7 +129,7 @@ impl Placer<'_> {
             };
             let joints = skin.map(joints).transpose()?.unwrap_or_default();
             let placed = joints.iter().map(|&(node, unbind)| self.world_from_nodes[node] * unbind);
-            let mut pose = Pose { morph_weights: weights.clone(), joints: placed.collect() };
+            let mut pose = Pose::new(weights.clone(), placed.collect());
             pose.morph_weights.resize(json.meshes[mesh].target_count(), 0.0);
             let moves =
                 track.is_some() || joints.iter().any(|&(node, _)| self.moving.node(node).is_some());

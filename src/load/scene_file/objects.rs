@@ -1,6 +1,7 @@
 //! Follows the objects of one scene file to the shapes, files and groups that they place.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -173,7 +174,8 @@ impl<'a> Objects<'a> {
         let mut assembly =
             self.nested(name, |this| this.assemble(name, &table.object, &table.light, Vec::new()))?;
         if table.merge == Some(true) {
-            assembly = self.source.blame(table, merge(name, &assembly, self.store))?;
+            assembly =
+                self.source.blame(table, merge(name, &assembly, self.source.path, self.store))?;
         }
         let assembly = Arc::new(assembly);
         self.groups.insert(name, Some(assembly.clone()));
@@ -265,10 +267,16 @@ impl<'a> Objects<'a> {
 }
 
 /// Bakes all the instances of an assembly into one mesh.
-fn merge(name: &str, assembly: &Assembly, store: &mut Store) -> Result<Assembly> {
+fn merge(name: &str, assembly: &Assembly, file: &Path, store: &mut Store) -> Result<Assembly> {
     store.budget.take_triangles(assembly.size.triangles as usize)?;
     store.budget.take_vertices(assembly.size.vertices as usize)?;
-    let Group { instances, runs, lights, .. } = assembly.expand();
+    let Group { instances, runs, lights, bindings, .. } = assembly.expand();
+    let deforms = |mesh| store.rig.deformations.binary_search_by_key(&mesh, |it| it.mesh).is_ok();
+    if bindings.instances.len() + bindings.lights.len() > 0
+        || instances.iter().any(|it| deforms(it.mesh))
+    {
+        store.warnings.add(file, format!("the group `{name}` is merged, so nothing in it moves"));
+    }
     let mut pieces = Vec::new();
     for (run, instances) in crate::scene::runs(&runs, &instances) {
         for instance in instances {

@@ -38,9 +38,22 @@ pub(crate) struct Pose {
     pub morph_weights: Vec<f32>,
     /// From the mesh at rest to the world, for each joint; empty without a skin.
     pub joints: Vec<Affine3>,
+    /// Whether the joints mirror the mesh. That would turn its triangles inside out, so it is posed
+    /// without the mirror, which its instance has instead.
+    pub is_mirrored: bool,
 }
 
 impl Pose {
+    pub fn new(morph_weights: Vec<f32>, joints: Vec<Affine3>) -> Self {
+        let mirroring = joints.iter().filter(|joint| joint.matrix3.determinant() < 0.0).count();
+        Self { morph_weights, is_mirrored: 2 * mirroring > joints.len(), joints }
+    }
+
+    /// Takes the posed mesh to where its joints put it, and back.
+    pub fn mirror(&self) -> Affine3 {
+        Affine3::from_scale(Vec3::new(if self.is_mirrored { -1.0 } else { 1.0 }, 1.0, 1.0))
+    }
+
     pub fn is_rest(&self) -> bool {
         self.joints.is_empty() && self.morph_weights.iter().all(|&weight| weight == 0.0)
     }
@@ -66,7 +79,8 @@ impl Deformer {
     ) -> Result<(), MeshError> {
         let morphs = self.morph_targets.iter().zip(pose.morph_weights.iter().copied());
         let morphs: Vec<_> = morphs.filter(|&(_, weight)| weight != 0.0).collect();
-        let joints: Vec<_> = pose.joints.iter().map(|&joint| Affine3A::from(joint)).collect();
+        let joints: Vec<_> =
+            pose.joints.iter().map(|&joint| Affine3A::from(pose.mirror() * joint)).collect();
         let morphed = |vertex: usize, value: Vec3, offsets: fn(&MorphTarget) -> &[Vec3]| {
             let offset = |&(target, weight): &(&MorphTarget, f32)| {
                 Some(weight * offsets(target).get(vertex)?)

@@ -67,6 +67,11 @@ impl Bindings {
     }
 }
 
+/// Shares from 0 to 1 that spread evenly, but keep step with no loop in an animation.
+pub fn scattered_shares() -> impl Iterator<Item = f32> {
+    (1u32..).map(|step| (f64::from(step) * 0.618_033_988_749_895).fract() as f32)
+}
+
 /// At some time, an animation takes a part of its scene out of range.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say it")]
@@ -101,6 +106,26 @@ impl Animation {
     /// The indices of the meshes whose vertices change.
     pub fn deforming_meshes(&self) -> impl Iterator<Item = usize> {
         self.rig.deformations.iter().map(|deformation| deformation.mesh as usize)
+    }
+
+    /// Times that show its range: both ends, then by turns anywhere and on a key, where motions turn.
+    pub(crate) fn telling_times(&self) -> impl Iterator<Item = f32> {
+        let Rig { numbers, duration, densest, .. } = &self.rig;
+        let keys =
+            densest.map_or(&[0.0][..], |it| &numbers[it.times as usize..][..it.keys as usize]);
+        let key = |share: f32| keys[((share * keys.len() as f32) as usize).min(keys.len() - 1)];
+        [0.0, *duration]
+            .into_iter()
+            .chain(scattered_shares().flat_map(move |it| [it * duration, key(it)]))
+    }
+
+    /// Whether each of a scene's meshes deforms, and whether each of its instances moves.
+    pub(crate) fn changes(scene: &Scene) -> [Vec<bool>; 2] {
+        let [mut meshes, mut instances] =
+            [scene.meshes.len(), scene.instances.len()].map(|len| vec![false; len]);
+        scene.animation.deforming_meshes().for_each(|mesh| meshes[mesh] = true);
+        scene.animation.moving_instances().for_each(|instance| instances[instance] = true);
+        [meshes, instances]
     }
 
     /// Whether any light that is not a mesh moves.

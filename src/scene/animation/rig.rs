@@ -17,6 +17,8 @@ pub(crate) struct Rig {
     pub deformations: Vec<Deformation>,
     /// The time of the last key.
     pub duration: f32,
+    /// The track with the most keys.
+    pub densest: Option<Track>,
 }
 
 #[derive(Clone, Debug)]
@@ -98,6 +100,6 @@ impl Rig {
         }
         let joints =
             deformation.joints.iter().map(|&(node, unbind)| transforms[node as usize] * unbind);
-        Pose { morph_weights, joints: joints.collect() }
+        Pose { morph_weights, joints: joints.collect(), ..deformation.default_pose }
     }
 }

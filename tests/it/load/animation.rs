@@ -85,6 +85,24 @@ fn morphing_comes_before_skinning() {
 }
 
 #[test]
+fn a_mirrored_skin_keeps_its_front() {
+    let mut file = Gltf::triangle();
+    file.attribute("JOINTS_0", U8, &[[0u8; 4]; 3]);
+    file.attribute("WEIGHTS_0", F32, &[[1f32, 0.0, 0.0, 0.0]; 3]);
+    file.set("skins", json!([{ "joints": [1] }]))
+        .set(
+            "nodes",
+            json!([{ "scale": [1, -1, 1], "children": [1, 2] }, {}, { "mesh": 0, "skin": 0 }]),
+        )
+        .animate(1, "translation", "LINEAR", &[0.0, 1.0], &[[0.0; 3], [0.0, 2.0, 0.0]]);
+    let mut scene = animated(&file);
+    assert_near(tip(&mut scene, 1.0), [1.0, -2.0, 0.0]);
+    for scene in [scene, file.load()] {
+        assert_near(faces(&scene)[0].area, [0.0, 0.0, 0.5]);
+    }
+}
+
+#[test]
 fn takes_of_one_thing_are_alternatives_and_can_be_chosen() {
     let mut file = Gltf::triangle();
     file.animate(0, "translation", "STEP", &[0.0], &[[0.0, 2.0, 0.0]]);
@@ -109,6 +127,9 @@ fn each_copy_in_a_scene_file_moves_from_its_own_place() {
     let mut scene = clean(load_scene(&folder.write("s.toml", text), &options()));
     assert_near(tip(&mut scene, 1.0), [2.0, 2.0, 0.0]);
     assert_near(faces(&scene)[1].positions[1], [6.0, 1.0, 0.0]);
+    let text = "version = 1\ngroup.g = { merge = true, object = [{ file = 'a.glb' }] }\nobject = [{ group = 'g' }]";
+    let merged = load_scene(&folder.write("s.toml", text), &options()).unwrap();
+    assert_says(&merged.warnings[0], &["`g` is merged"]);
 }
 
 #[test]

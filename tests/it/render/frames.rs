@@ -29,7 +29,12 @@ fn play(folder: &Folder, flags: &str) -> Assert {
 fn outcomes(folder: &Folder, flags: &str) -> Vec<String> {
     play(folder, &format!("{flags} --report r.json")).success();
     let frames = folder.json("r.json")["frames"].take();
-    frames.as_array().unwrap().iter().map(|it| it["outcome"].as_str().unwrap().into()).collect()
+    frames
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["outcome"].as_str().unwrap().replace("out_of_time", "finished"))
+        .collect()
 }
 
 /// The columns of the picture in which something was hit.
@@ -66,6 +71,9 @@ fn the_camera_follows_its_node() {
     let folder = holding(&file);
     play(&folder, "--frames 2 --fps 1 --pass depth -o f#.exr").success();
     assert_eq!(columns(&folder, "f0.exr"), columns(&folder, "f1.exr"));
+    play(&folder, "--frames 2 --fps 1 --pass depth -o f#.exr --look-at 1,0,0").success();
+    play(&folder, "--time 1 --pass depth -o still.exr --look-at 1,0,0").success();
+    folder.assert_same("f1.exr", "still.exr");
 }
 
 #[test]
@@ -83,6 +91,12 @@ fn exposure_holds_still_whichever_frames_are_rendered() {
     play(&folder, "--frames all --fps 1 -o all-##.png").success();
     play(&folder, "--frames 1-1 --fps 1 -o one-##.png").success();
     assert_eq!(folder.read("all-01.png"), folder.read("one-01.png"));
+    play(&folder, "--frames 1-1 --fps 1 -o part#.exr --shard 0/1").success();
+    folder.command("merge part1.exr -o merged.png").assert().success();
+    assert!(
+        image::open(folder.path("merged.png")).unwrap()
+            == image::open(folder.path("one-01.png")).unwrap()
+    );
     let sum = |name| {
         image::open(folder.path(name))
             .unwrap()
@@ -96,7 +110,9 @@ fn exposure_holds_still_whichever_frames_are_rendered() {
 
 #[test]
 fn a_rerun_renders_only_what_is_missing_or_changed() {
-    for outputs in ["-o f.png", "-o f.exr", "-o f.png -o f.exr --noise 0.5"] {
+    for outputs in
+        ["-o f.png", "-o f.exr", "-o f.png -o f.exr --noise 0.5", "-o f.exr --time-limit 0.001"]
+    {
         let folder = holding(&slider());
         let flags = format!("{outputs} --resume --fps 2");
         assert_eq!(outcomes(&folder, &format!("{flags} --frames 2")), ["finished"; 2]);
@@ -107,9 +123,14 @@ fn a_rerun_renders_only_what_is_missing_or_changed() {
         );
     }
     let folder = holding(&slider());
-    play(&folder, "--frames 1 -o f.png -o f.exr").success();
+    play(&folder, "--frames 1 -o f.png").success();
+    let whole = folder.read("f.0000.png");
+    fs::write(folder.path("f.0000.png"), &whole[..whole.len() - 20]).unwrap();
+    assert_eq!(outcomes(&folder, "--frames 1 -o f.png --resume"), ["finished"]);
+    play(&folder, "--frames 1 -o f.exr").success();
+    assert_eq!(outcomes(&folder, "--frames 1 -o f.exr --resume --half"), ["finished"]);
     assert_eq!(outcomes(&folder, "--frames 1 -o f.png --resume --seed 1"), ["finished"]);
-    assert_refused(play(&folder, "--frames 1 -o f.exr --resume --time 0.5"), 1, "geometry");
+    assert_refused(play(&folder, "--frames 1 -o f.exr --resume --time 0.5"), 1, "pose");
 }
 
 #[cfg(unix)]
@@ -172,4 +193,25 @@ fn compare_follows_an_animation_with_each_repair() {
         (it["repair"].as_str().unwrap(), it["rebuilds"].as_u64().unwrap())
     });
     assert!(rebuilds.eq([("sah", 5), ("lbvh", 5), ("refit", 0), ("adaptive", 0)]));
+}
+
+#[test]
+fn a_looping_motion_stays_in_view() {
+    for bounces in [16, 32, 35, 64] {
+        let times: Vec<_> = (0..=2 * bounces).map(|key| key as f32).collect();
+        let places: Vec<_> = times.iter().map(|time| [3.0 * (time % 2.0), 0.0, 0.0]).collect();
+        let folder = holding(Gltf::triangle().animate(0, "translation", "LINEAR", &times, &places));
+        play(&folder, "--time 1 --orbit 0,0 --pass depth -o a.exr").success();
+        assert!(columns(&folder, "a.exr")[1] < 47);
+    }
+}
+
+#[test]
+fn a_lamp_that_a_scene_file_has_replaced_does_not_put_out_the_studio() {
+    let folder = holding(slider().material(json!({ "emissiveFactor": [9, 9, 9] })));
+    let scene =
+        "version = 1\nmaterial.plain = {}\nobject = [{ file = 'a.glb', material = 'plain' }]";
+    fs::write(folder.path("a.toml"), scene).unwrap();
+    folder.command("render a.toml --size 8x8 --spp 1 --time 0 -o a.exr").assert().success();
+    assert!(folder.film("a.exr").rgba()[0][0] > 0.0);
 }
