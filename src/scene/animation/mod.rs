@@ -6,7 +6,7 @@ mod track;
 
 use std::ops::Range;
 
-use glam::Affine3;
+use glam::{Affine3, Affine3A};
 use rayon::prelude::*;
 
 pub(crate) use self::deform::{Deformer, Influence, MorphTarget, Pose};
@@ -23,7 +23,7 @@ pub struct Animation {
     pub(crate) rig: Rig,
     pub(crate) bindings: Bindings,
     /// Of the rig's nodes; kept so that each frame finds the memory ready.
-    transforms: Vec<Affine3>,
+    transforms: Vec<Affine3A>,
 }
 
 /// What hangs on the nodes of a rig. Each list is in the order of its targets.
@@ -167,9 +167,10 @@ impl Scene {
         const CHUNK: usize = 4096;
         let Animation { bindings, transforms, .. } = &self.animation;
         let place = |binding: &Binding| {
-            let transform = binding.world_from_file * transforms[binding.node as usize];
+            let transform =
+                Affine3A::from(binding.world_from_file) * transforms[binding.node as usize];
             let is_in_range = transform.translation.abs().max_element() <= MAX_COORDINATE;
-            Some(transform).filter(|it| is_in_range && it.is_finite())
+            (is_in_range && transform.is_finite()).then(|| Affine3::from(transform))
         };
         for (binding, light) in &bindings.lights {
             let Some(transform) = place(binding) else { return false };

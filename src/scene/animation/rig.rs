@@ -1,10 +1,14 @@
 //! The nodes that move, and the meshes that they bend.
 
-use glam::{Affine3, Quat, Vec3};
+use std::ops::Range;
+
+use glam::{Affine3, Affine3A, Quat, Vec3};
 use rayon::prelude::*;
 
 use super::{Deformer, Pose, Track};
 use crate::scene::ShadedMesh;
+
+const CHUNK: usize = 64;
 
 /// Everything that has keys, from all the files of a scene.
 #[derive(Clone, Debug, Default)]
@@ -12,7 +16,9 @@ pub(crate) struct Rig {
     /// The times and values of every track.
     pub numbers: Vec<f32>,
     /// Each after its parent.
-    pub nodes: Vec<Node>,
+    nodes: Vec<Node>,
+    /// Runs of nodes in which none is the parent of another.
+    generations: Vec<Range<usize>>,
     /// In the order of their meshes.
     pub deformations: Vec<Deformation>,
     /// The time of the last key.
@@ -66,40 +72,64 @@ impl<T: Copy> Channel<T> {
 }
 
 impl Rig {
+    /// Its parent must have been added.
     pub fn add_node(&mut self, node: Node) -> u32 {
+        let index = self.nodes.len();
+        match self.generations.last_mut() {
+            Some(last) if node.parent.is_none_or(|it| (it as usize) < last.start) => last.end += 1,
+            _ => self.generations.push(index..index + 1),
+        }
         self.nodes.push(node);
-        self.nodes.len() as u32 - 1
+        index as u32
     }
 
     /// Where each node is, in the frame of its file.
-    pub fn place_nodes(&self, time: f32, transforms: &mut Vec<Affine3>) {
+    pub fn place_nodes(&self, time: f32, transforms: &mut Vec<Affine3A>) {
+        transforms.resize(self.nodes.len(), Affine3A::IDENTITY);
+        for generation in &self.generations {
+            let (placed, own) = transforms[..generation.end].split_at_mut(generation.start);
+            let chunks =
+                own.par_chunks_mut(CHUNK).zip(self.nodes[generation.clone()].par_chunks(CHUNK));
+            chunks
+                .with_min_len(16)
+                .for_each(|(own, nodes)| self.place_chunk(time, nodes, placed, own));
+        }
+    }
+
+    fn place_chunk(&self, time: f32, nodes: &[Node], placed: &[Affine3A], own: &mut [Affine3A]) {
         let numbers = &self.numbers[..];
-        let local = |node: &Node| match &node.motion {
-            Motion::Fixed(transform) => *transform,
-            Motion::Keyed { translation, rotation, scale } => {
-                Affine3::from_scale_rotation_translation(
-                    scale.value(|track| track.vector(numbers, time)),
-                    rotation.value(|track| track.rotation(numbers, time)),
-                    translation.value(|track| track.vector(numbers, time)),
-                )
+        // A rotation is a long chain of steps. In a short loop of their own, several overlap.
+        let mut rotations = [Quat::IDENTITY; CHUNK];
+        for (value, node) in rotations.iter_mut().zip(nodes) {
+            if let Motion::Keyed { rotation, .. } = &node.motion {
+                *value = rotation.value(|track| track.rotation(numbers, time));
             }
-        };
-        self.nodes.par_iter().with_min_len(1024).map(local).collect_into_vec(transforms);
-        for (index, node) in self.nodes.iter().enumerate() {
-            if let Some(parent) = node.parent {
-                transforms[index] = transforms[parent as usize] * transforms[index];
-            }
+        }
+        for ((transform, node), rotation) in own.iter_mut().zip(nodes).zip(rotations) {
+            let local = match &node.motion {
+                Motion::Fixed(transform) => (*transform).into(),
+                Motion::Keyed { translation, scale, .. } => {
+                    Affine3A::from_scale_rotation_translation(
+                        scale.value(|track| track.vector(numbers, time)),
+                        rotation,
+                        translation.value(|track| track.vector(numbers, time)),
+                    )
+                }
+            };
+            *transform = node.parent.map_or(local, |parent| placed[parent as usize] * local);
         }
     }
 
     /// `transforms` are those of the nodes at that time.
-    pub fn pose(&self, deformation: &Deformation, time: f32, transforms: &[Affine3]) -> Pose {
+    pub fn pose(&self, deformation: &Deformation, time: f32, transforms: &[Affine3A]) -> Pose {
         let mut morph_weights = deformation.default_pose.morph_weights.clone();
         if let Some(track) = &deformation.weights {
             track.weights(&self.numbers, time, &mut morph_weights);
         }
-        let joints =
-            deformation.joints.iter().map(|&(node, unbind)| transforms[node as usize] * unbind);
+        let joints = deformation
+            .joints
+            .iter()
+            .map(|&(node, unbind)| Affine3::from(transforms[node as usize]) * unbind);
         Pose { morph_weights, joints: joints.collect(), ..deformation.default_pose }
     }
 }

@@ -95,5 +95,9 @@ impl Track {
 /// Quantised, interpolated and hand-written rotations are only roughly of unit length.
 #[inline]
 pub(crate) fn unit(rotation: Vec4) -> Quat {
+    // Most are exact already, and a predicted branch spares them the wait for a root.
+    if (rotation.length_squared() - 1.0).abs() < 4.0 * f32::EPSILON {
+        return Quat::from_vec4(rotation);
+    }
     rotation.try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
 }
