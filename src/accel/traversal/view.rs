@@ -74,7 +74,7 @@ impl<'a> View<'a> {
             link.offset() + size_of::<T>() <= self.bytes.len()
                 && link.offset().is_multiple_of(align_of::<T>())
         );
-        // SAFETY: `Tree::place` makes every link from the aligned place of a whole node or leaf of
+        // SAFETY: `Placer` makes every link from the aligned place of a whole node or leaf of
         // the link's kind, and the drivers sort links by kind. The constant links lead to the
         // arena's leading zeros, which are large and aligned enough for any kind. `T` is plain data.
         unsafe { &*self.bytes.as_ptr().add(link.offset()).cast() }
