@@ -35,9 +35,10 @@ impl Tree {
     {
         let mut result = Ok(());
         let mut leaf_boxes: HashMap<u32, Vec<Aabb>> = HashMap::new();
+        let in_use = self.room().start..self.room().start + self.bytes;
         arena.walk(self.root(), self.bounds, |link, bounds, depth| {
             let kind = if link.is_leaf() { L::KIND } else { L::NODE_KIND };
-            if !self.room().contains(&link.offset()) || link != Link::new(kind, link.offset()) {
+            if !in_use.contains(&link.offset()) || link != Link::new(kind, link.offset()) {
                 result = Err(Defect::StrayLink);
             } else if depth > self.depth {
                 result = Err(Defect::TooDeep);
