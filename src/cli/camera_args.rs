@@ -93,8 +93,8 @@ impl Viewpoint {
 
 impl CameraArgs {
     fn chosen<'a>(&self, scene: &'a Scene) -> Result<Option<&'a Camera>> {
-        let index = self.camera.as_ref().map_or(Ok(0), |wanted| find_camera(scene, wanted))?;
-        Ok(scene.cameras.get(index))
+        let named = self.camera.as_ref().map(|wanted| find_camera(scene, wanted)).transpose()?;
+        Ok(named.or(scene.cameras.first()))
     }
 
     fn is_moved(&self) -> bool {

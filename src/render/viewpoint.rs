@@ -23,15 +23,15 @@ fn list(names: &[String]) -> String {
     if entries.is_empty() { "none".into() } else { entries.join(", ") }
 }
 
-/// The index of the first camera with this name, or else this as a number.
-pub fn find_camera(scene: &Scene, wanted: &str) -> Result<usize, UnknownCamera> {
-    let by_name = scene.cameras.iter().position(|camera| camera.name == wanted);
-    by_name.or_else(|| wanted.parse().ok().filter(|&index| index < scene.cameras.len())).ok_or_else(
-        || UnknownCamera {
+/// The first camera with this name, or else the one with this index.
+pub fn find_camera<'a>(scene: &'a Scene, wanted: &str) -> Result<&'a Camera, UnknownCamera> {
+    let by_name = scene.cameras.iter().find(|camera| camera.name == wanted);
+    by_name.or_else(|| scene.cameras.get(wanted.parse::<usize>().ok()?)).ok_or_else(|| {
+        UnknownCamera {
             wanted: wanted.into(),
             names: scene.cameras.iter().map(|camera| camera.name.clone()).collect(),
-        },
-    )
+        }
+    })
 }
 
 /// The transform of an upright camera at `eye` that faces `target`; nothing if they coincide.

@@ -12,10 +12,8 @@ use crate::math::Ray;
 use crate::render::World;
 use crate::render::surfaces::Hits;
 use crate::sampling::{SquareWarps, warp};
-use crate::scene::{Light, MeshPart, ShadedMesh};
-use crate::scene::{LightKind, Scene};
-use crate::shading::Material;
-use crate::shading::{Image, Texels};
+use crate::scene::{Light, LightKind, MeshPart, Scene, ShadedMesh};
+use crate::shading::{Image, Material, Texels};
 use crate::simd::wide::{Int, Mask, lanes};
 
 const SAMPLES: usize = 1 << 16;
