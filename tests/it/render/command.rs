@@ -184,3 +184,16 @@ fn an_output_is_written_through_a_link_that_leads_nowhere_yet() {
     assert!(folder.path("a.png").is_symlink() && folder.path("real.png").is_file());
     assert_refused(folder.render("-o circle.png"), 1, "cannot write");
 }
+
+#[test]
+fn each_shell_completes_the_commands_and_their_flags() {
+    let folder = Folder::new();
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let run = folder.command(&format!("completions {shell}")).assert().success();
+        let script = String::from_utf8_lossy(&run.get_output().stdout);
+        for word in ["apexray", "merge", "shard"] {
+            assert!(script.contains(word), "{shell} lacks {word}");
+        }
+    }
+    assert_refused(folder.command("completions csh").assert(), 2, "csh");
+}
